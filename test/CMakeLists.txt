@@ -1,0 +1,82 @@
+find_package(Boost ${bellows_boost_floor} CONFIG REQUIRED COMPONENTS context unit_test_framework)
+
+# Builds everything that ctest runs.
+add_custom_target(tests)
+
+function(bellows_add_test name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+        TIMEOUT 300
+        ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1 suppressions='${PROJECT_SOURCE_DIR}/test/tsan.supp'")
+endfunction()
+
+# What every test file is compiled with. One set of flags lets them share one precompiled header.
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE . ../src)
+target_link_libraries(test_settings INTERFACE bellows::bellows Boost::context Boost::unit_test_framework)
+target_compile_definitions(test_settings INTERFACE
+    BELLOWS_TEST_PLATFORM_LINUX=$<STREQUAL:${BELLOWS_PLATFORM},linux>)
+# A debug build optimises the library alone: the Asio templates compile much faster without.
+target_compile_options(test_settings INTERFACE $<$<CONFIG:Debug>:-O0>)
+
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PUBLIC test_settings)
+target_precompile_headers(test_main PRIVATE <boost/asio.hpp> <boost/test/unit_test.hpp>)
+
+foreach(suite platform queue scheduler admission asio convenience jdk stress example)
+    file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/replay_main\\.cpp$")
+    if(NOT sources)
+        continue()
+    endif()
+    add_executable(test_${suite} ${sources})
+    target_link_libraries(test_${suite} PRIVATE test_main)
+    target_precompile_headers(test_${suite} REUSE_FROM test_main)
+    # The suites of the inner layers call functions that the shared library hides.
+    if(BUILD_SHARED_LIBS AND suite MATCHES "platform|queue|scheduler|admission")
+        target_sources(test_${suite} PRIVATE $<TARGET_OBJECTS:bellows>)
+    endif()
+    add_dependencies(tests test_${suite})
+    bellows_add_test(${suite} test_${suite})
+endforeach()
+
+if(TARGET test_jdk)
+    target_compile_definitions(test_jdk PRIVATE BELLOWS_TEST_JDK_DIR="${CMAKE_CURRENT_SOURCE_DIR}/jdk")
+
+    file(GLOB sources CONFIGURE_DEPENDS jdk/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+    add_executable(replay ${sources})
+    target_link_libraries(replay PRIVATE test_settings)
+    target_precompile_headers(replay REUSE_FROM test_main)
+endif()
+
+if(TARGET test_example)
+    target_compile_definitions(test_example PRIVATE BELLOWS_HTTP_SERVER="$<TARGET_FILE:http_server>")
+    add_dependencies(test_example http_server)
+endif()
+
+foreach(example IN LISTS short_examples)
+    add_dependencies(tests ${example})
+    bellows_add_test(${example} ${example})
+endforeach()
+
+file(GLOB misuses CONFIGURE_DEPENDS compile_fail/*.cpp)
+foreach(source IN LISTS misuses)
+    file(STRINGS ${source} only_gcc12 REGEX "^// only: gcc12$")
+    if(only_gcc12 AND NOT "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^GNU 12\\.")
+        continue()
+    endif()
+    cmake_path(GET source STEM name)
+    set(target compile_fail_${name})
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${target} PRIVATE test_settings)
+    target_precompile_headers(${target} REUSE_FROM test_main)
+    bellows_add_test(${target} ${CMAKE_COMMAND} -DSOURCE=${source} -DTARGET=${target}
+        -DBUILD_DIR=${CMAKE_BINARY_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/expect_compile_error.cmake)
+    # Two builds must not run in one directory at once.
+    set_tests_properties(${target} PROPERTIES RESOURCE_LOCK build_directory)
+endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/model/CMakeLists.txt)
+    add_subdirectory(model)
+endif()
