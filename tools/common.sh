@@ -32,12 +32,17 @@ conda_environment() {
     [[ -d $prefix ]] || micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
 }
 
+# configure PRESET
+configure() {
+    need "${base_packages[@]}"
+    cmake --preset "$1" >/dev/null
+}
+
 # build PRESET TARGET...: reports on stderr, so that stdout holds only what the program prints.
 build() {
     local preset=$1
     shift
-    need "${base_packages[@]}"
-    cmake --preset "$preset" --log-level=WARNING >/dev/null
+    configure "$preset"
     cmake --build "build/$preset" --target "$@" >&2
 }
 
