@@ -77,6 +77,8 @@ foreach(source IN LISTS misuses)
     set_tests_properties(${target} PROPERTIES RESOURCE_LOCK build_directory)
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/model/CMakeLists.txt)
+# Relacy simulates threads and memory, so sanitizers and other versions of Boost have nothing to add to it.
+option(BELLOWS_BUILD_MODEL "Build the Relacy model check with the tests" ON)
+if(BELLOWS_BUILD_MODEL AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/model/CMakeLists.txt)
     add_subdirectory(model)
 endif()
