@@ -1,0 +1,87 @@
+#pragma once
+
+#include "platform/system.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace bellows::detail::platform {
+
+inline void pause(unsigned times) noexcept {
+    for (unsigned i = 0; i < times; ++i) pause();
+}
+
+/// Waits for another thread to finish a step of a few instructions. It ends in yielding, since that thread
+/// may need this CPU.
+template <class Predicate>
+void spin_until(Predicate done) noexcept {
+    constexpr unsigned looks_before_yielding = 32;
+    for (unsigned looks = 0; !done(); ++looks) looks < looks_before_yielding ? pause() : yield();
+}
+
+/// Where one thread sleeps. Wake-ups carry bits that say why, and are kept until it looks.
+class parker {
+public:
+    /// The parker may be destroyed as soon as its thread has seen `reasons`.
+    void unpark(std::uint32_t reasons = 1) noexcept {
+        const atomic<std::uint32_t>* const address = &word_;
+        // release, paired with the exchange in park_until(): the sleeper sees what it was woken for.
+        if (word_.fetch_or(reasons, std::memory_order_release) & sleeping_bit) wake(address);
+    }
+
+    /// Returns the reasons given since the last call; none at the deadline.
+    std::uint32_t park_until(clock::time_point deadline) noexcept {
+        std::uint32_t empty = 0;
+        if (word_.compare_exchange_strong(empty, sleeping_bit, std::memory_order_relaxed)) {
+            do wait_on(word_, sleeping_bit, deadline);
+            while (word_.load(std::memory_order_relaxed) == sleeping_bit &&
+                   (deadline == never || now() < deadline));
+        }
+        // acquire, paired with unpark().
+        return word_.exchange(0, std::memory_order_acquire) & ~sleeping_bit;
+    }
+
+private:
+    static constexpr std::uint32_t sleeping_bit = 1U << 31;
+
+    atomic<std::uint32_t> word_{0};
+};
+
+/// Decides whether to spin before sleeping. Each spin that does not pay doubles the number that are skipped,
+/// so a quiet pool burns next to nothing and a busy one soon spins again.
+class spin_habit {
+public:
+    /// Must outlast a wake-up (20 to 40 µs on a virtual machine), or two threads that answer each other never
+    /// find one another awake.
+    static constexpr std::chrono::microseconds limit{50};
+
+    bool should_spin() noexcept {
+        if (skips_left_ == 0) return true;
+        --skips_left_;
+        return false;
+    }
+
+    void paid() noexcept { penalty_ = 0; }
+
+    void wasted() noexcept {
+        skips_left_ = penalty_;
+        penalty_ = std::min(2 * penalty_ + 1, most_skips);
+    }
+
+private:
+    static constexpr unsigned most_skips = 63;
+
+    unsigned skips_left_ = 0;
+    unsigned penalty_ = 0;
+};
+
+/// `condition.wait`, with a deadline that may be `never`. Returns `done()`.
+template <class Predicate>
+bool wait_until(condition_variable& condition, std::unique_lock<mutex>& lock, clock::time_point deadline,
+                Predicate done) {
+    if (deadline != never) return condition.wait_until(lock, deadline, done);
+    condition.wait(lock, done);
+    return true;
+}
+
+} // namespace bellows::detail::platform
