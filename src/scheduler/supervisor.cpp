@@ -1,0 +1,80 @@
+#include "scheduler/supervisor.hpp"
+
+namespace bellows::detail {
+
+void supervisor::start() {
+    if (started()) return;
+    const std::lock_guard starting(thread_mutex_);
+    {
+        const std::lock_guard lock(mutex_);
+        if (started() || stopped_) return;
+        if (!alarm_) alarm_.emplace();
+    }
+    thread_ = launch_([this] { run(); });
+    // release, paired with started().
+    started_.store(true, std::memory_order_release);
+}
+
+bool supervisor::arm(timer& entry, clock::time_point due) noexcept {
+    const std::lock_guard lock(mutex_);
+    const bool was_armed = entry.is_linked();
+    if (was_armed) timers_.erase(timers_.iterator_to(entry));
+    entry.due_ = due;
+    // Equal delays arrive in order, so the end is the likely place.
+    timers_.insert(timers_.end(), entry);
+    if (due < alarm_time_) set_alarm(due);
+    return was_armed;
+}
+
+bool supervisor::disarm(timer& entry) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (!entry.is_linked()) return false;
+    timers_.erase(timers_.iterator_to(entry));
+    return true;
+}
+
+void supervisor::settle() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (!stopped_) set_alarm(earliest());
+}
+
+void supervisor::stop() noexcept {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+    set_alarm(clock::time_point());
+}
+
+std::unique_ptr<platform::thread> supervisor::take_thread() noexcept {
+    const std::lock_guard starting(thread_mutex_);
+    return std::move(thread_);
+}
+
+void supervisor::set_alarm(clock::time_point when) noexcept {
+    // While the thread is awake, it sets the alarm itself before it sleeps.
+    if (!sleeping_ || when == alarm_time_) return;
+    alarm_time_ = when;
+    alarm_->set(when);
+}
+
+void supervisor::run() noexcept {
+    std::unique_lock lock(mutex_);
+    while (!stopped_) {
+        if (earliest() <= platform::now()) {
+            timer& due = *timers_.begin();
+            timers_.erase(timers_.begin());
+            lock.unlock();
+            due.fire();
+            lock.lock();
+            continue;
+        }
+        sleeping_ = true;
+        alarm_time_ = earliest();
+        alarm_->set(alarm_time_);
+        lock.unlock();
+        alarm_->wait();
+        lock.lock();
+        sleeping_ = false;
+    }
+}
+
+} // namespace bellows::detail

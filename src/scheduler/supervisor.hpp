@@ -1,0 +1,81 @@
+#pragma once
+
+#include "platform/system.hpp"
+
+#include <boost/intrusive/set.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace bellows::detail {
+
+/// Something for the supervisor to do at a time. Arming one never allocates.
+class timer : public boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>> {
+public:
+    /// Called on the supervisor's thread, under no lock, after the timer was disarmed.
+    virtual void fire() noexcept = 0;
+
+protected:
+    timer() = default;
+    ~timer() = default;
+
+private:
+    friend class supervisor;
+    clock::time_point due_{};
+};
+
+/// The one thread of a pool that runs no task, so that deadlines hold with every worker stuck. It starts on
+/// first need, and is woken only by a timer that is due: arming moves its alarm without waking it.
+class supervisor {
+public:
+    /// Starts a thread that calls the given function.
+    using launcher = std::function<std::unique_ptr<platform::thread>(std::function<void()>)>;
+
+    explicit supervisor(launcher launch) noexcept : launch_(std::move(launch)) {}
+
+    // acquire, paired with start(): the alarm exists.
+    bool started() const noexcept { return started_.load(std::memory_order_acquire); }
+
+    /// Does nothing the second time, or after `stop`. Throws what starting a thread throws.
+    void start();
+
+    /// Arms `entry` or moves it. Returns whether it was armed already.
+    bool arm(timer& entry, clock::time_point due) noexcept;
+
+    /// Returns false if it was not armed, which includes being about to fire.
+    bool disarm(timer& entry) noexcept;
+
+    /// Disarming leaves the alarm alone, which is cheaper. This spares an idle pool the needless ring.
+    void settle() noexcept;
+
+    /// No timer fires after the current one.
+    void stop() noexcept;
+
+    /// After `stop`, the thread to join, the first time it is asked for.
+    std::unique_ptr<platform::thread> take_thread() noexcept;
+
+private:
+    struct earlier {
+        bool operator()(const timer& a, const timer& b) const noexcept { return a.due_ < b.due_; }
+    };
+
+    void run() noexcept;
+    void set_alarm(clock::time_point when) noexcept;
+    clock::time_point earliest() const noexcept { return timers_.empty() ? never : timers_.begin()->due_; }
+
+    launcher launch_;
+    platform::atomic<bool> started_{false};
+
+    platform::mutex thread_mutex_; ///< Held while the thread starts, which must not hold up the timers.
+    std::unique_ptr<platform::thread> thread_;
+
+    platform::mutex mutex_;
+    boost::intrusive::multiset<timer, boost::intrusive::compare<earlier>> timers_;
+    std::optional<platform::alarm> alarm_;
+    clock::time_point alarm_time_ = never;
+    bool sleeping_ = false;
+    bool stopped_ = false;
+};
+
+} // namespace bellows::detail

@@ -1,0 +1,172 @@
+// Running work. Each round takes one item from each source, so that no kind starves another.
+
+#include "scheduler/worker_loop.hpp"
+
+namespace bellows::detail {
+namespace {
+
+/// How often a busy worker polls the reactor and looks at a neighbour's shard.
+constexpr std::chrono::microseconds chore_period{50};
+
+/// The most items between two readings of the clock.
+constexpr unsigned longest_stride = 64;
+
+/// The most handlers that one look takes from a neighbour that is making progress.
+constexpr std::size_t balance_batch = 16;
+
+} // namespace
+
+worker_loop::worker_loop(scheduler& pool, worker& self) noexcept
+    : pool_(pool),
+      self_(self),
+      tasks_(*pool.tasks_),
+      common_(pool.handlers_.common()),
+      task_cells_(pool.store_),
+      common_cells_(pool.store_),
+      own_cells_(pool.store_),
+      stolen_cells_(pool.store_) {}
+
+void worker_loop::run() {
+    queued_task first(std::move(self_.first_task));
+    if (!first.empty() && (!first.node() || first.node()->advance(phase::assigned, phase::running))) {
+        pool_.owner_.run_task(self_, first);
+        run_follow_up();
+    } else if (self_.status == membership::serving) {
+        // It was started for queued work, and takes on the duty to pass on what it leaves.
+        self_.searching = true;
+        pool_.wake_.begin_search();
+        tasks_.announce_room();
+    }
+    first.reset();
+
+    while (may_take_work())
+        if (!run_round() && may_take_work()) find_work();
+}
+
+bool worker_loop::may_take_work() {
+    if (self_.status == membership::serving && pool_.attention_.load(std::memory_order_relaxed)) [[unlikely]]
+        pool_.heed_attention(self_);
+    return self_.status == membership::serving;
+}
+
+bool worker_loop::run_round() {
+    bool ran = !pool_.errands_.empty() && run_errand();
+    ran |= !tasks_.seems_empty() && run_task();
+    ran |= !common_.seems_empty() && run_handler(common_, common_cells_);
+    ran |= !self_.shard.seems_empty() && run_handler(self_.shard, own_cells_);
+    if (victim_ && (steal_quota_ > 0 || !ran)) ran |= run_stolen_handler();
+    return ran;
+}
+
+bool worker_loop::run_errand() {
+    if (!may_take_work() || !give_up_seat()) return false;
+    errand* const next = pool_.errands_.pop();
+    if (!next) return false;
+    stop_searching();
+    pool_.faults_.guard([next] { next->run_errand(); });
+    run_follow_up();
+    count_item();
+    return true;
+}
+
+bool worker_loop::run_task() {
+    queued_task task;
+    if (!may_take_work() || !tasks_.pop(queue_end::next_to_run, phase::running, task, task_cells_))
+        return false;
+    if (std::exchange(self_.has_seat, false))
+        tasks_.places().use_seat();
+    else
+        tasks_.free_place();
+    stop_searching();
+    pool_.owner_.run_task(self_, task);
+    run_follow_up();
+    count_item();
+    return true;
+}
+
+bool worker_loop::run_handler(segmented_queue& queue, cell_releaser& releaser) {
+    if (!may_take_work() || !give_up_seat()) return false;
+    const segmented_queue::claim next = queue.pop(releaser);
+    if (!next) return false;
+    stop_searching();
+    pool_.faults_.guard([&next] { next.item->run(); });
+    releaser.finished_with_cell_of(*next.home);
+    self_.handlers_run.store(self_.handlers_run.load(std::memory_order_relaxed) + 1,
+                             std::memory_order_relaxed);
+    count_item();
+    return true;
+}
+
+bool worker_loop::run_stolen_handler() {
+    // Beyond the quota, leave the owner its last item: it is about to take that itself.
+    const bool may_steal = steal_quota_ > 0 || victim_->size() > 1;
+    if (steal_quota_ > 0) --steal_quota_;
+    if (may_steal && run_handler(*victim_, stolen_cells_)) return true;
+    victim_ = nullptr;
+    steal_quota_ = 0;
+    return false;
+}
+
+void worker_loop::run_follow_up() {
+    if (errand* const next = std::exchange(self_.next_errand, nullptr)) [[unlikely]]
+        pool_.faults_.guard([next] { next->run_errand(); });
+}
+
+bool worker_loop::give_up_seat() noexcept {
+    if (self_.has_seat && tasks_.try_reclaim_seat()) self_.has_seat = false;
+    return !self_.has_seat;
+}
+
+void worker_loop::stop_searching() noexcept {
+    // Producers have relied on this worker. If it was the last searcher, it finds one for what it leaves.
+    if (std::exchange(self_.searching, false) && pool_.wake_.end_search()) pool_.notify_if_work();
+}
+
+void worker_loop::count_item() {
+    ++items_since_idle_;
+    if (--items_until_clock_ == 0) do_chores();
+}
+
+void worker_loop::do_chores() {
+    // Read the clock a few times in each period, however long the items are.
+    const clock::time_point now = platform::now();
+    const clock::duration elapsed = now - std::exchange(last_clock_, now);
+    if (elapsed < chore_period / 4)
+        clock_stride_ = std::min(2 * clock_stride_, longest_stride);
+    else if (elapsed > chore_period)
+        clock_stride_ = 1;
+    items_until_clock_ = clock_stride_;
+
+    if (now - last_chores_ < chore_period || self_.status != membership::serving) return;
+    last_chores_ = now;
+    if (poll(now)) pool_.notify_if_work();
+    balance();
+}
+
+void worker_loop::balance() noexcept {
+    neighbour_ = (neighbour_ + 1) % pool_.handlers_.shard_count();
+    if (&pool_.handlers_.shard(neighbour_) == &self_.shard)
+        neighbour_ = (neighbour_ + 1) % pool_.handlers_.shard_count();
+    segmented_queue& other = pool_.handlers_.shard(neighbour_);
+
+    const std::uint64_t head = other.head_position();
+    const bool is_stuck = std::exchange(heads_seen_[neighbour_], head) == head;
+    const std::size_t theirs = other.size();
+    const std::size_t ours = self_.shard.size();
+    const std::size_t share = is_stuck                ? theirs
+                              : theirs > 2 * ours + 2 ? std::min((theirs - ours) / 2, balance_batch)
+                                                      : 0;
+    if (share == 0 || steal_quota_ > 0) return;
+    victim_ = &other;
+    steal_quota_ = share;
+}
+
+bool worker_loop::poll(clock::time_point now) {
+    if (!pool_.reactor_used_.load(std::memory_order_relaxed)) return false;
+    self_.polling = true;
+    const bool completed = pool_.reactor_.poll(now);
+    self_.polling = false;
+    return completed;
+}
+
+} // namespace bellows::detail

@@ -1,0 +1,107 @@
+// What a worker does between running out of work and going to sleep.
+
+#include "scheduler/worker_loop.hpp"
+
+namespace bellows::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each look at a queue takes a cache line from its producer. After a batch of this many items, more are
+/// probably on their way, and waiting for another batch is faster for both than taking them one by one.
+constexpr std::uint64_t flood_batch = 3;
+constexpr clock::duration flood_wait = 2us;
+
+/// How often a spinner looks at the other workers' shards. A handler still there after this long is not about
+/// to be taken by its owner.
+constexpr clock::duration survey_period = 2us;
+
+/// While another worker keeps feeding itself, each of its posts would wake a sleeper for nothing. A searcher
+/// that dozes instead keeps it from doing so, and costs next to no CPU.
+constexpr clock::duration doze_time = 50us;
+
+} // namespace
+
+void worker_loop::find_work() {
+    if (!std::exchange(self_.searching, true)) pool_.wake_.begin_search();
+    if (!std::exchange(self_.has_seat, true)) tasks_.lend_seats();
+
+    const clock::time_point now = platform::now();
+    const std::uint64_t batch = std::exchange(items_since_idle_, 0);
+    if (batch > 0) idle_since_ = now;
+    last_chores_ = last_clock_ = now;
+    poll(now);
+    if (self_.status != membership::serving || (batch < flood_batch && has_own_work())) return;
+
+    if (!pool_.has_spinner_.exchange(true, std::memory_order_relaxed)) {
+        const scope_exit stop_spinning(
+            [this] { pool_.has_spinner_.store(false, std::memory_order_relaxed); });
+        if (batch > 0 && pool_.cpus_ > 1 && habit_.should_spin() && spin(now, batch)) return;
+        if (doze()) return;
+    } else if (survey_shards() == survey::victim) {
+        return;
+    }
+    if (has_own_work()) return;
+
+    for (cell_releaser* each : {&task_cells_, &common_cells_, &own_cells_, &stolen_cells_}) each->flush();
+    pool_.sleep(self_, idle_since_);
+    items_until_clock_ = clock_stride_ = 1;
+    last_chores_ = last_clock_ = platform::now();
+}
+
+bool worker_loop::has_own_work() noexcept {
+    return !common_.seems_empty() || !tasks_.seems_empty() || !self_.shard.seems_empty() ||
+           !pool_.errands_.empty();
+}
+
+bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
+    clock::time_point now = start;
+    if (batch >= flood_batch && self_.shard.seems_empty())
+        while ((now = platform::now()) - start < flood_wait) platform::pause();
+
+    for (clock::time_point surveyed = start; !has_own_work(); now = platform::now()) {
+        if (now - start >= platform::spin_habit::limit) {
+            habit_.wasted();
+            return false;
+        }
+        if (now - surveyed >= survey_period) {
+            surveyed = now;
+            if (survey_shards() == survey::victim) break;
+        }
+        poll(now);
+        if (self_.status != membership::serving) break;
+        platform::pause();
+    }
+    habit_.paid();
+    return true;
+}
+
+bool worker_loop::doze() {
+    for (;;) {
+        const survey seen = survey_shards();
+        if (seen != survey::brisk || has_own_work()) return seen == survey::victim;
+        self_.parker.park_until(platform::now() + doze_time);
+    }
+}
+
+worker_loop::survey worker_loop::survey_shards() noexcept {
+    const clock::time_point now = platform::now();
+    const clock::duration elapsed = now - std::exchange(last_survey_, now);
+    const std::size_t count = pool_.handlers_.shard_count();
+    std::uint64_t taken = 0;
+    for (std::size_t step = 1; step < count; ++step) {
+        const std::size_t index = (self_.index + step) % count;
+        segmented_queue& other = pool_.handlers_.shard(index);
+        const std::uint64_t head = other.head_position();
+        const std::uint64_t progress = head - std::exchange(heads_seen_[index], head);
+        if (other.size() > (progress == 0 ? 0 : 1)) {
+            victim_ = &other;
+            steal_quota_ = 1;
+            return survey::victim;
+        }
+        taken += progress;
+    }
+    return taken > static_cast<std::uint64_t>(elapsed / survey_period) ? survey::brisk : survey::quiet;
+}
+
+} // namespace bellows::detail
