@@ -1,0 +1,123 @@
+#include "admission/lane_door.hpp"
+
+#include <algorithm>
+
+namespace bellows::detail {
+namespace {
+
+/// More than can ever be running, and far from overflowing the bound's arithmetic.
+constexpr std::size_t most_seats = std::size_t{1} << 48;
+
+} // namespace
+
+lane_door::lane_door(scheduler& pool, const task_hooks& hooks, door_settings settings,
+                     std::size_t max_running)
+    : door(pool, hooks, std::move(settings)), slots_(max_running) {
+    tasks().places().lend_seats(std::min(max_running, most_seats));
+}
+
+errc lane_door::admit(const arrival& task, clock::time_point now) {
+    const bound::entry entry = tasks().try_enter();
+    if (entry != bound::entry::admitted)
+        return entry == bound::entry::full ? errc::saturated : errc::shut_down;
+    enqueue(task, now);
+    return errc{};
+}
+
+void lane_door::enqueue(const arrival& task, clock::time_point now) {
+    const std::shared_ptr<door> pinned = share();
+    const scope_exit notice([this] { ask_for_worker(); });
+    push(task, now, [] {});
+}
+
+void lane_door::ask_for_worker() noexcept {
+    {
+        // The mutex orders this look against the changes of the other threads that may have the duty to ask.
+        const std::lock_guard lock(mutex_);
+        if (self_while_posted_ || running() >= running_limit() || tasks().empty() || pool().stopped()) return;
+        self_while_posted_ = share();
+    }
+    pool().post(*this);
+}
+
+void lane_door::run_errand() {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<door> pinned = std::move(self_while_posted_);
+    lock.unlock();
+    const thread_role& here = this_thread_role();
+    if (here.serving != &pool() || pool().stopped() || !take_slot()) return;
+
+    queued_task task;
+    cell_releaser releaser(tasks().store());
+    const bool found = tasks().pop(queue_end::next_to_run, phase::running, task, releaser);
+    releaser.flush();
+    if (!found) return release_slot();
+    tasks().places().use_seat();
+    ask_for_worker();
+    run(*here.self, task);
+}
+
+bool lane_door::run_out_of_turn(worker& self, job& task) {
+    if (!take_slot()) return false;
+    if (!task.advance(phase::queued, phase::running)) {
+        release_slot();
+        return false;
+    }
+    tasks().note_dead_cell();
+    tasks().places().use_seat();
+    run_job(self, task, std::nullopt, nullptr);
+    return true;
+}
+
+void lane_door::on_finished(worker*) noexcept {
+    release_slot();
+    tasks().lend_seats();
+}
+
+bool lane_door::take_slot() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (running() >= running_limit()) return false;
+    running_.store(running() + 1, std::memory_order_relaxed);
+    return true;
+}
+
+void lane_door::release_slot() noexcept {
+    {
+        const std::lock_guard lock(mutex_);
+        running_.store(running() - 1, std::memory_order_relaxed);
+    }
+    ask_for_worker();
+}
+
+std::size_t lane_door::width() const noexcept {
+    return std::max<std::size_t>(std::min(queued(), running_limit() - running()), 1);
+}
+
+bool lane_door::has_tasks() noexcept {
+    const std::lock_guard lock(mutex_);
+    return running() > 0 || queued() > 0;
+}
+
+bool lane_door::widen_if_stuck() noexcept {
+    if (queued() == 0 || pool().stopped()) return false;
+    {
+        const std::lock_guard lock(mutex_);
+        if (running() >= running_limit()) slots_.store(running() + 1, std::memory_order_relaxed);
+    }
+    ask_for_worker();
+    return true;
+}
+
+lane_stats lane_door::stats() {
+    lane_stats snapshot;
+    snapshot.name = name();
+    snapshot.capacity = tasks().capacity();
+    snapshot.max_running = running_limit();
+    snapshot.active = running();
+    add_to(snapshot);
+    add_running_to(snapshot.longest_running);
+    keep_oldest(snapshot.longest_running, task_stats::running_tasks_listed);
+    return snapshot;
+}
+
+} // namespace bellows::detail
