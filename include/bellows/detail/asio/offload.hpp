@@ -1,0 +1,121 @@
+#pragma once
+
+// The signatures of the asynchronous doors, and how a job's outcome fills them.
+
+#include <bellows/detail/admission/callable_job.hpp>
+#include <bellows/detail/asio/operation.hpp>
+
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/error.hpp>
+#include <boost/system/result.hpp>
+
+#include <concepts>
+#include <exception>
+#include <type_traits>
+#include <utility>
+
+namespace bellows::detail {
+
+template <class T>
+struct value_signature {
+    using type = void(std::exception_ptr, T);
+};
+
+template <>
+struct value_signature<void> {
+    using type = void(std::exception_ptr);
+};
+
+struct move_value {
+    template <class T>
+    static T from(value_job<T>& task) {
+        return std::move(*task.value);
+    }
+};
+
+/// Every failure is an exception. `Read::from(job)` gets the value.
+template <class T, class Read = move_value>
+struct throwing_completion {
+    static_assert(std::is_void_v<T> || std::default_initializable<T>,
+                  "bellows: this operation completes with void(exception_ptr, T), so T must be "
+                  "default-constructible. Use async_try_submit, or return a std::optional.");
+
+    using signature = typename value_signature<T>::type;
+
+    template <class Handler>
+    static void complete(Handler&& handler, job& task, wait_result result) {
+        std::exception_ptr failure =
+            result == wait_result::ready
+                ? task.failure()
+                : std::make_exception_ptr(boost::system::system_error(asio::error::operation_aborted));
+        if constexpr (std::is_void_v<T>) {
+            std::forward<Handler>(handler)(std::move(failure));
+        } else {
+            T value = read(static_cast<value_job<T>&>(task), failure);
+            std::forward<Handler>(handler)(std::move(failure), std::move(value));
+        }
+    }
+
+private:
+    static T read(value_job<T>& task, std::exception_ptr& failure) {
+        try {
+            if (!failure) return Read::from(task);
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        return T();
+    }
+};
+
+/// Only what was thrown is an exception.
+template <class T>
+struct result_completion {
+    using result_type = boost::system::result<T>;
+    using signature = void(std::exception_ptr, result_type);
+
+    template <class Handler>
+    static void complete(Handler&& handler, job& task, wait_result) {
+        const error_code error = task.error();
+        std::exception_ptr thrown = error ? nullptr : task.failure();
+        result_type result = error || thrown
+                                 ? result_type(boost::system::in_place_error, error ? error : errc::threw)
+                                 : value_of(static_cast<value_job<T>&>(task));
+        std::forward<Handler>(handler)(std::move(thrown), std::move(result));
+    }
+
+private:
+    static result_type value_of([[maybe_unused]] value_job<T>& task) {
+        if constexpr (std::is_void_v<T>)
+            return {};
+        else
+            return result_type(boost::system::in_place_value, std::move(*task.value));
+    }
+};
+
+/// Makes `handler` the owner of `task`, and offers that at a door.
+template <class Completion, class Handler>
+void start_offload(Handler&& handler, const job_ptr<>& task, const task_options& options, door& entrance) {
+    const bool abandons = options.on_timeout == timeout_mode::abandon;
+    start_operation<Completion>(std::forward<Handler>(handler), task,
+                                abandons ? relation::owns_and_abandons : relation::owns, &entrance);
+    offer_job(entrance, *task, caller::suspends);
+}
+
+template <class Completion, class T>
+struct initiate_offload : initiation {
+    explicit initiate_offload(door& to) noexcept : entrance(&to) {}
+
+    template <class Handler, class F>
+    void operator()(Handler&& handler, F&& body, const task_options& options) const {
+        start_offload<Completion>(std::forward<Handler>(handler), make_job<T>(std::forward<F>(body), options),
+                                  options, *entrance);
+    }
+
+    door* entrance;
+};
+
+/// Anything in a token's position that is not a `task_options`.
+template <class T>
+concept completion_token = !std::same_as<std::remove_cvref_t<T>, task_options>;
+
+} // namespace bellows::detail

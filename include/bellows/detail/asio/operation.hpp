@@ -1,0 +1,185 @@
+#pragma once
+
+// The one asynchronous operation behind async_submit, async_try_submit, async_spawn, async_get and
+// async_shutdown: wait for a job, then complete on the handler's executor.
+
+#include <bellows/detail/admission/entrance.hpp>
+#include <bellows/detail/asio/operation_registry.hpp>
+#include <bellows/detail/platform/allocated.hpp>
+#include <bellows/detail/scheduler/errand.hpp>
+#include <bellows/executor.hpp>
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/associated_allocator.hpp>
+#include <boost/asio/associated_cancellation_slot.hpp>
+#include <boost/asio/associated_executor.hpp>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/system_executor.hpp>
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace bellows::detail {
+
+/// The context whose threads run an executor's handlers, or null if it does not say.
+template <class Executor>
+asio::execution_context* context_of(const Executor& executor) {
+    if constexpr (asio::can_query<Executor, execution::context_as_t<asio::execution_context&>>::value)
+        return &asio::query(executor, execution::context_as<asio::execution_context&>);
+    else if constexpr (!execution::is_executor<Executor>::value)
+        return &static_cast<asio::execution_context&>(executor.context());
+    else
+        return nullptr;
+}
+
+/// Whether an executor belongs to an event loop that takes posts. A plain callback's or `use_future`'s does
+/// not: it runs a handler wherever it is dispatched.
+template <class Executor>
+inline constexpr bool has_event_loop =
+    !std::is_same_v<Executor, asio::system_executor> &&
+    (!execution::is_executor<Executor>::value ||
+     (asio::can_require<Executor, execution::blocking_t::never_t>::value &&
+      asio::can_query<Executor, execution::context_as_t<asio::execution_context&>>::value));
+
+enum class wait_result : std::uint8_t { ready, aborted };
+
+/// `Completion::complete(handler, job, result)` turns the job's outcome into the handler's arguments.
+template <class Completion, class Handler, class Executor>
+class operation final : public pending_operation, private errand {
+public:
+    using allocator_type = decltype(or_blocks(std::declval<asio::associated_allocator_t<Handler>>()));
+
+    operation(Handler&& handler, const Executor& executor, job_ptr<> task, relation kind, door* entrance)
+        : pending_operation(std::move(task), kind),
+          allocator_(or_blocks(asio::get_associated_allocator(handler))),
+          // Nothing else would make join() wait for a handler that has no event loop.
+          pool_work_(!has_event_loop<Executor> && entrance ? pool_work(*entrance) : pool_work()),
+          work_(executor),
+          handler_(std::move(handler)) {}
+
+    /// From here on the operation owns itself.
+    void start() {
+        owner guard(this);
+        operation_registry* registry = nullptr;
+        if constexpr (has_event_loop<Executor>)
+            registry = &asio::use_service<operation_registry>(*context_of(work_.get_executor()));
+        if (auto slot = asio::get_associated_cancellation_slot(handler_); slot.is_connected())
+            slot.template emplace<canceller>(job_, relation_, this);
+
+        if (registry) registry->add(*this);
+        if (!job_->add_listener(*guard.release())) on_ready();
+    }
+
+    void destroy() noexcept override { delete_object(allocator_, this); }
+
+private:
+    struct destroyer {
+        void operator()(operation* doomed) const noexcept { doomed->destroy(); }
+    };
+
+    using owner = std::unique_ptr<operation, destroyer>;
+
+    /// Lives in the cancellation slot, possibly longer than the operation.
+    struct canceller {
+        canceller(job_ptr<> watched, relation how, operation* waiter) noexcept
+            : task(std::move(watched)), kind(how), waiting(waiter) {}
+
+        void operator()(asio::cancellation_type type) {
+            if (type == asio::cancellation_type::none) return;
+            // Ending the job may complete the operation, and so destroy this object.
+            const job_ptr<> held = task;
+            if (kind == relation::observes) {
+                if (!held->remove_listener(*waiting)) return;
+                waiting->result_ = wait_result::aborted;
+                waiting->on_ready();
+            } else if ((type & asio::cancellation_type::terminal) != asio::cancellation_type::none) {
+                held->cancel();
+            } else {
+                held->cancel_if_not_started();
+            }
+        }
+
+        job_ptr<> task;
+        relation kind;
+        operation* waiting;
+    };
+
+    /// Runs on the handler's executor.
+    struct finisher {
+        using allocator_type = operation::allocator_type;
+
+        allocator_type get_allocator() const noexcept { return self->allocator_; }
+
+        void operator()() {
+            asio::get_associated_cancellation_slot(self->handler_).clear();
+            const pool_work pool(std::move(self->pool_work_));
+            const asio::executor_work_guard<Executor> work(std::move(self->work_));
+            Handler handler(std::move(self->handler_));
+            const job_ptr<> task = self->job_;
+            const wait_result result = self->result_;
+            self.reset();
+            Completion::complete(std::move(handler), *task, result);
+        }
+
+        owner self;
+    };
+
+    void on_ready() noexcept override {
+        if constexpr (has_event_loop<Executor>) {
+            operation_registry* const registry = registry_;
+            {
+                const Executor executor = work_.get_executor();
+                asio::post(executor, finisher{owner(this)});
+            }
+            registry->delivered();
+        } else if (!run_after_this_task(*this)) {
+            // The caller may be the initiating function, and the pool stuck or stopped.
+            asio::post(asio::system_executor(),
+                       [self = owner(this)]() mutable { self.release()->run_errand(); });
+        }
+    }
+
+    void run_errand() override {
+        const Executor executor = work_.get_executor();
+        asio::dispatch(executor, finisher{owner(this)});
+    }
+
+    [[no_unique_address]] allocator_type allocator_;
+    wait_result result_ = wait_result::ready;
+    pool_work pool_work_;
+    asio::executor_work_guard<Executor> work_;
+    Handler handler_;
+};
+
+template <class Completion, class Handler, class Executor>
+void start_operation_on(const Executor& executor, Handler handler, job_ptr<> task, relation kind,
+                        door* entrance) {
+    const auto allocator = or_blocks(asio::get_associated_allocator(handler));
+    allocate_object<operation<Completion, Handler, Executor>>(allocator, std::move(handler), executor,
+                                                              std::move(task), kind, entrance)
+        ->start();
+}
+
+/// Makes `handler` wait for `task`. `entrance` is the door that the task is about to be offered to, if any.
+template <class Completion, class Handler>
+void start_operation(Handler handler, job_ptr<> task, relation kind, door* entrance = nullptr) {
+    const auto executor = asio::get_associated_executor(handler);
+    // A post through the type-erased executor of a coroutine would cost two allocations.
+    if constexpr (std::is_same_v<decltype(executor), const asio::any_io_executor>)
+        if (const auto* plain = executor.template target<asio::io_context::executor_type>())
+            return start_operation_on<Completion>(*plain, std::move(handler), std::move(task), kind,
+                                                  entrance);
+    start_operation_on<Completion>(executor, std::move(handler), std::move(task), kind, entrance);
+}
+
+/// The base of every initiation. Adapters such as `cancel_after` ask it where to put their timers, and those
+/// must fire however stuck the pool is.
+struct initiation {
+    using executor_type = asio::system_executor;
+    executor_type get_executor() const noexcept { return {}; }
+};
+
+} // namespace bellows::detail

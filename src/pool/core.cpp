@@ -1,0 +1,201 @@
+#include "pool/core.hpp"
+
+#include "platform/text.hpp"
+#include "pool/staged_shutdown.hpp"
+#include "pool/validation.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace bellows::detail {
+namespace {
+
+/// What a pool's own door and that of its scheduled jobs have in common.
+door_settings named_after(const options& pool) {
+    return {.title = "pool " + quoted(pool.name), .name = pool.name, .timing = pool.timing};
+}
+
+/// `settings` with the fields that pools and lanes both have.
+template <class Options>
+door_settings with_limits(door_settings settings, const Options& wanted) {
+    settings.name = wanted.name;
+    settings.queue = wanted.queue;
+    settings.capacity = wanted.capacity;
+    settings.policy = wanted.on_saturation;
+    settings.max_waiters = wanted.max_waiters;
+    settings.shed = wanted.shed;
+    return settings;
+}
+
+} // namespace
+
+std::shared_ptr<core> core::make(options settings, std::size_t cpus, std::unique_ptr<reactor> source) {
+    auto made = std::make_shared<core>(std::move(settings), cpus, std::move(source));
+    made->self_ = made;
+    for (door* each : std::initializer_list<door*>{&made->door_, &made->schedule_.due_jobs()})
+        each->set_owner({made, each});
+    return made;
+}
+
+core::core(options settings, std::size_t cpus, std::unique_ptr<reactor> source)
+    : hooks_{settings.before_task, settings.after_task},
+      scheduler_(*this, settings, limits_of(settings), cpus, std::move(source)),
+      door_(scheduler_, hooks_, with_limits(named_after(settings), settings)),
+      schedule_(door_, hooks_, named_after(settings), settings),
+      settings_(std::move(settings)) {}
+
+core::~core() = default;
+
+std::vector<std::shared_ptr<door>> core::doors() {
+    std::vector<std::shared_ptr<door>> all{door_.share()};
+    std::ranges::copy(lanes_.list(), std::back_inserter(all));
+    all.push_back(schedule_.due_jobs().share());
+    return all;
+}
+
+std::shared_ptr<door> core::make_lane(lane_options settings) {
+    check(settings);
+    const options pool = configuration();
+    door_settings entrance = with_limits(named_after(pool), settings);
+    entrance.max_wait = settings.max_wait;
+    entrance.timeout = settings.timeout;
+    entrance.timing = settings.timing.value_or(pool.timing);
+    return lanes_.make(scheduler_, hooks_, std::move(entrance),
+                       settings.max_running.value_or(std::max<std::size_t>(limits_of(pool).max, 1)));
+}
+
+void core::reconfigure(const changes& wanted) {
+    std::shared_ptr<const saturation_policy> policy;
+    options replaced;
+    {
+        const std::lock_guard lock(settings_mutex_);
+        replaced = changed(settings_, wanted);
+        if (wanted.on_saturation)
+            policy = door_.exchange_policy(std::make_shared<saturation_policy>(*wanted.on_saturation));
+        std::swap(settings_, replaced);
+        door_.tasks().set_capacity(settings_.capacity);
+        scheduler_.set_limits(limits_of(settings_));
+    }
+    scheduler_.notify_if_work();
+    door_.on_room();
+}
+
+options core::configuration() {
+    const std::lock_guard lock(settings_mutex_);
+    return settings_;
+}
+
+pool_stats core::stats() {
+    pool_stats snapshot;
+    snapshot.name = door_.name();
+    snapshot.capacity = door_.tasks().capacity();
+    snapshot.scheduled = schedule_.size();
+    for (door* each : std::initializer_list<door*>{&door_, &schedule_.due_jobs()}) {
+        each->add_to(snapshot);
+        each->add_running_to(snapshot.longest_running);
+    }
+    keep_oldest(snapshot.longest_running, task_stats::running_tasks_listed);
+    scheduler_.describe(snapshot);
+    for (const auto& each : lanes_.list()) snapshot.lanes.push_back(each->stats());
+    return snapshot;
+}
+
+std::vector<running_task> core::running_tasks() {
+    std::vector<running_task> tasks;
+    for (const auto& each : doors()) each->add_running_to(tasks);
+    keep_oldest(tasks, unbounded);
+    return tasks;
+}
+
+void core::close_doors() noexcept {
+    door_.tasks().places().close();
+    schedule_.due_jobs().tasks().places().close();
+    lanes_.close_all();
+}
+
+bool core::lanes_have_tasks() noexcept { return schedule_.due_jobs().has_tasks() || lanes_.any_has_tasks(); }
+
+void core::turn_waiters_away() {
+    for (const auto& each : doors()) each->on_room();
+}
+
+void core::shutdown() {
+    scheduler_.shut_down(scheduler::hold(scheduler_));
+    turn_waiters_away();
+    schedule_.cancel_excluded_by_shutdown();
+}
+
+std::vector<task> core::shutdown_now() {
+    // Declared first, so that its tasks are destroyed, and their waiters told, after the hold has ended.
+    std::vector<task> unstarted;
+    const scope_exit finish([this] { scheduler_.request_stop(); });
+    {
+        const scheduler::hold held(scheduler_);
+        scheduler_.stop(held);
+        // Jobs not yet due go first, so that none can fall due behind the sweep, and are listed last.
+        schedule_.hand_back_not_yet_due(unstarted);
+        const auto not_yet_due = std::ssize(unstarted);
+        for (const auto& each : doors()) each->hand_back_all(unstarted);
+        std::ranges::rotate(unstarted, unstarted.begin() + not_yet_due);
+    }
+    turn_waiters_away();
+    std::erase_if(unstarted, [](const task& each) { return !task_access::is_portable(each); });
+    return unstarted;
+}
+
+bool core::widen_stuck_lanes() {
+    bool widened = false;
+    for (const auto& each : lanes_.list()) widened |= each->widen_if_stuck();
+    return widened;
+}
+
+void core::close() noexcept {
+    scheduler_.leave_if_own_thread();
+    {
+        const scheduler::hold held(scheduler_);
+        scheduler_.begin_closing(held);
+        scheduler_.request_stop();
+        scheduler_.faults().guard([&] {
+            turn_waiters_away();
+            schedule_.cancel_not_yet_due();
+            do scheduler_.drain(held);
+            while (widen_stuck_lanes());
+        });
+    }
+    scheduler_.finish_closing();
+}
+
+void core::fail_for_want_of_a_thread() noexcept {
+    scheduler_.faults().guard([this] {
+        for (const auto& each : doors()) each->fail_awaited(errc::no_thread);
+    });
+}
+
+void core::tidy() noexcept {
+    scheduler_.faults().guard([this] {
+        schedule_.cancel_not_yet_due();
+        std::vector<task> left_behind;
+        for (const auto& each : doors()) {
+            each->on_room();
+            each->hand_back_all(left_behind);
+            each->abandon_suspended();
+        }
+    });
+}
+
+void core::tell_when_terminated(const job_ptr<staged_shutdown>& waiter) {
+    {
+        const std::lock_guard lock(termination_mutex_);
+        if (scheduler_.state() != pool_state::terminated) return termination_waiters_.push_back(waiter);
+    }
+    waiter->on_terminated();
+}
+
+void core::terminated() noexcept {
+    std::unique_lock lock(termination_mutex_);
+    const std::vector<job_ptr<staged_shutdown>> waiters = std::exchange(termination_waiters_, {});
+    lock.unlock();
+    for (const auto& each : waiters) each->on_terminated();
+}
+
+} // namespace bellows::detail

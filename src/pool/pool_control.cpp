@@ -1,0 +1,69 @@
+// The public faces of the core. A call that can run or destroy a task keeps its own reference to the core,
+// since that task may destroy the pool.
+
+#include "pool/core.hpp"
+#include "pool/validation.hpp"
+
+#include <bellows/detail/convenience/core_access.hpp>
+#include <bellows/pool_control.hpp>
+
+#include <set>
+
+namespace bellows {
+namespace {
+
+std::size_t cpus_for(const options& settings) {
+    const std::size_t chosen = std::set(settings.affinity.begin(), settings.affinity.end()).size();
+    return chosen > 0 ? chosen : detail::platform::usable_cpus();
+}
+
+} // namespace
+
+pool_control::pool_control(options settings, std::unique_ptr<detail::reactor> reactor) {
+    const std::size_t cpus = cpus_for(settings);
+    core_ = detail::core::make(detail::resolved(std::move(settings), cpus), cpus, std::move(reactor));
+}
+
+pool_control::pool_control(std::size_t threads, std::unique_ptr<detail::reactor> reactor)
+    : core_(detail::core::make(detail::sized(threads), detail::platform::usable_cpus(), std::move(reactor))) {
+}
+
+void pool_control::close() noexcept { core_->close(); }
+void pool_control::shutdown() { std::shared_ptr(core_)->shutdown(); }
+std::vector<task> pool_control::shutdown_now() { return std::shared_ptr(core_)->shutdown_now(); }
+void pool_control::stop() { shutdown_now(); }
+void pool_control::join() { std::shared_ptr(core_)->workers().join(); }
+void pool_control::wait_idle() { std::shared_ptr(core_)->workers().wait_idle(); }
+void pool_control::attach() { std::shared_ptr(core_)->workers().attach(); }
+pool_state pool_control::state() const noexcept { return core_->workers().state(); }
+void pool_control::reconfigure(const changes& wanted) { std::shared_ptr(core_)->reconfigure(wanted); }
+options pool_control::configuration() const { return core_->configuration(); }
+pool_stats pool_control::stats() const { return std::shared_ptr(core_)->stats(); }
+bool pool_control::prestart_core_thread() { return std::shared_ptr(core_)->workers().prestart(); }
+
+bool pool_control::await_termination(duration limit) {
+    return std::shared_ptr(core_)->workers().await_termination(detail::after(detail::platform::now(), limit));
+}
+
+std::size_t pool_control::prestart_core_threads() {
+    const std::shared_ptr pinned = core_;
+    // Counted in advance, since threads that time out at once would keep the pool below core for ever.
+    const std::size_t most = pinned->workers().placement_limits().core;
+    std::size_t started = 0;
+    while (started < most && pinned->workers().prestart()) ++started;
+    return started;
+}
+
+namespace detail {
+
+scheduler& scheduler_of(core& pool) noexcept { return pool.workers(); }
+reactor& reactor_of(core& pool) noexcept { return pool.workers().io(); }
+door& door_of(core& pool) noexcept { return pool.entrance(); }
+std::shared_ptr<door> make_lane(core& pool, lane_options settings) {
+    return pool.make_lane(std::move(settings));
+}
+lane_stats stats_of_lane(door& lane) { return static_cast<lane_door&>(lane).stats(); }
+void schedule_job(core& pool, job& task, const timetable& when) { pool.scheduled_jobs().add(task, when); }
+
+} // namespace detail
+} // namespace bellows
