@@ -50,14 +50,14 @@ backlog_bytes weigh_backlog(auto& pool) {
     std::size_t before = 0;
     {
         const held_workers held(pool, usual_threads);
-        before = heap_bytes();
+        before = resident_bytes();
         post_many<sized_item<48>>(pool, backlog_items);
-        bytes.queued = growth(before, heap_bytes());
+        bytes.queued = growth(before, resident_bytes());
     }
     await_items(backlog_items);
     // A pool may wait until it is idle before it gives memory back.
     std::this_thread::sleep_for(100ms);
-    bytes.kept = growth(before, heap_bytes());
+    bytes.kept = growth(before, resident_bytes());
     return bytes;
 }
 

@@ -1,4 +1,4 @@
-// Counts what the process takes from malloc and its relatives. Linking it replaces them, for glibc only.
+// Counts what the process takes from mmap, malloc and its relatives. Linking it replaces them, on glibc only.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@ namespace perf {
 /// Allocations since the process began.
 std::size_t allocations();
 
-/// Bytes in use now, malloc's own headers included.
-std::size_t heap_bytes();
+/// The process's resident memory, after malloc has given back what is free.
+std::size_t resident_bytes();
 
 } // namespace perf
