@@ -1,0 +1,371 @@
+// Futures, alone and in bulk.
+
+#include "support/busy_pool.hpp"
+
+#include <bellows/bulk.hpp>
+#include <bellows/lane.hpp>
+
+#include <atomic>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace bellows::test {
+namespace {
+
+using int_task = std::function<int()>;
+using int_tasks = std::vector<int_task>;
+
+/// A task that does `first` and then returns `value`.
+int_task giving(int value, std::function<void()> first = nothing) {
+    return [value, first = std::move(first)] { return first(), value; };
+}
+
+const duration no_time[] = {0s, -1s, std::chrono::hours::min()};
+
+BOOST_FIXTURE_TEST_SUITE(future_results, latch)
+
+BOOST_AUTO_TEST_CASE(a_future_is_pending_while_its_task_runs_and_can_then_be_read_again_and_again) {
+    thread_pool pool(1);
+    const future<std::string> result =
+        pool.submit([this] { return arrive_and_wait(), std::string(50, 'x'); });
+    await_arrivals(1);
+    BOOST_TEST(!result.ready());
+    BOOST_TEST(!result.error());
+    open();
+    for (int i = 0; i < 2; ++i) BOOST_TEST(result.get() == std::string(50, 'x'));
+    BOOST_TEST(result.ready());
+}
+
+BOOST_AUTO_TEST_CASE(an_exception_keeps_its_type_for_every_read) {
+    thread_pool pool(1);
+    const future<int> result = pool.submit(giving(1, [] { throw std::domain_error("original"); }));
+    for (int i = 0; i < 2; ++i)
+        BOOST_TEST(message_from<std::domain_error>([&] { result.get(); }) == "original");
+    BOOST_TEST(!result.error());
+}
+
+BOOST_AUTO_TEST_CASE(a_move_only_result_is_given_once) {
+    thread_pool pool(1);
+    const auto result = pool.submit([] {
+        std::vector<std::unique_ptr<int>> owners;
+        owners.push_back(std::make_unique<int>(7));
+        return owners;
+    });
+    BOOST_TEST(*result.get().at(0) == 7);
+    BOOST_CHECK_THROW(result.get(), std::logic_error);
+}
+
+BOOST_AUTO_TEST_CASE(a_result_needs_no_default_constructor_and_no_assignment) {
+    struct rigid {
+        explicit rigid(int given) : value(given) {}
+        const int value;
+    };
+    thread_pool pool(1);
+    BOOST_TEST(pool.submit([] { return rigid(7); }).get().value == 7);
+}
+
+BOOST_AUTO_TEST_CASE(a_future_may_outlive_its_pool_or_be_dropped_before_its_task_runs) {
+    future<int> kept;
+    {
+        busy_pool pool;
+        pool.submit(giving(1, [this] { arrive(); }));
+        kept = pool.submit(giving(2));
+    }
+    BOOST_TEST(arrivals() == 1U);
+    BOOST_TEST(kept.get() == 2);
+    BOOST_TEST(!kept.cancel());
+}
+
+BOOST_AUTO_TEST_CASE(an_empty_future_says_so_instead_of_crashing) {
+    const future<int> empty;
+    BOOST_TEST(!empty.valid());
+    BOOST_CHECK_THROW(empty.get(), std::logic_error);
+    BOOST_CHECK_THROW(empty.wait_for(1s), std::logic_error);
+    BOOST_CHECK_THROW(empty.cancel(), std::logic_error);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(future_waits, busy_pool)
+
+BOOST_AUTO_TEST_CASE(a_timed_wait_gives_up_no_sooner_than_asked_and_never_overflows) {
+    const future<int> result = submit(giving(1));
+    BOOST_CHECK(time_of([&] { BOOST_TEST(!result.wait_for(10ms)); }) >= 10ms);
+    for (const duration limit : no_time) BOOST_TEST(!result.wait_for(limit));
+    BOOST_TEST(!result.wait_until(std::chrono::system_clock::time_point::min()));
+    release();
+    BOOST_TEST(result.wait_until(std::chrono::system_clock::time_point::max()));
+    BOOST_TEST(result.wait_for(0s));
+}
+
+BOOST_AUTO_TEST_CASE(a_stop_request_meanwhile_or_beforehand_ends_the_wait_and_not_the_task) {
+    const future<int> result = submit(giving(1));
+    std::stop_source source;
+    const std::jthread stopper([&] { result.wait_for(5ms), source.request_stop(); });
+    BOOST_TEST(!result.wait(source.get_token()));
+    BOOST_TEST(!result.wait(source.get_token()));
+    release();
+    BOOST_TEST(result.get() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(every_waiter_wakes_on_cancellation_and_on_completion) {
+    for (const bool cancels : {true, false}) {
+        const future<int> result = submit(giving(1));
+        std::atomic<int> woken{0};
+        {
+            std::vector<std::jthread> waiters;
+            for (const duration limit : {forever, forever, duration(1h), duration(1h)})
+                waiters.emplace_back([&, limit] { woken += result.wait_for(limit); });
+            BOOST_TEST(!result.wait_for(5ms));
+            if (cancels)
+                result.cancel();
+            else
+                release();
+        }
+        BOOST_TEST(woken.load() == 4);
+    }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(future_cancellation, latch)
+
+BOOST_AUTO_TEST_CASE(before_the_start_either_kind_suppresses_the_body_once) {
+    busy_pool pool;
+    for (const auto cancel : {&future<int>::cancel, &future<int>::cancel_if_not_started}) {
+        const future<int> result = pool.submit(giving(1, [this] { arrive(); }));
+        BOOST_TEST((result.*cancel)());
+        BOOST_TEST(!(result.*cancel)());
+        BOOST_TEST(result.error() == errc::cancelled);
+        BOOST_CHECK_THROW(result.get(), rejected_execution);
+    }
+    pool.release_and_drain();
+    BOOST_TEST(arrivals() == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(during_the_run_it_waits_for_the_body_and_discards_what_that_returns_or_throws) {
+    thread_pool pool(2);
+    for (const std::function<void()>& ending : {nothing, throwing("late")}) {
+        latch started;
+        latch stopped;
+        const future<int> result =
+            pool.submit(giving(1, [&] { until_stopped(started)(), stopped.arrive_and_wait(), ending(); }));
+        started.await_arrivals(1);
+        BOOST_TEST(result.cancel());
+        BOOST_TEST(!result.cancel());
+        stopped.await_arrivals(1);
+        BOOST_TEST(!result.ready());
+        stopped.open();
+        BOOST_TEST(error_from([&] { result.get(); }) == errc::interrupted);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(in_abandon_mode_it_takes_effect_before_the_body_ends) {
+    thread_pool pool(1);
+    const future<int> result = pool.submit(giving(1, holder()), {.on_timeout = timeout_mode::abandon});
+    await_arrivals(1);
+    BOOST_TEST(result.cancel());
+    BOOST_TEST(result.error() == errc::interrupted);
+    open();
+}
+
+BOOST_AUTO_TEST_CASE(the_gentle_kind_leaves_a_running_task_alone_and_neither_alters_a_finished_one) {
+    thread_pool pool(1);
+    const future<int> was_stopped =
+        pool.submit(int_task([this] { return arrive_and_wait(), this_task::stop_requested(); }));
+    await_arrivals(1);
+    BOOST_TEST(!was_stopped.cancel_if_not_started());
+    open();
+    was_stopped.wait();
+    BOOST_TEST(!was_stopped.cancel());
+    BOOST_TEST(was_stopped.get() == 0);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(invoking_all, latch)
+
+BOOST_AUTO_TEST_CASE(futures_come_in_input_order_and_a_failure_stays_in_its_own) {
+    thread_pool pool(2);
+    BOOST_TEST(invoke_all(pool, int_tasks()).empty());
+    const auto results = invoke_all(
+        pool, int_tasks{giving(1, holder()), giving(2, throwing("second")), giving(3, [this] { open(); })});
+    BOOST_REQUIRE(results.size() == 3U);
+    BOOST_TEST(results[0].wait_for(0s));
+    BOOST_TEST(results[0].get() == 1);
+    BOOST_TEST(message_from([&] { results[1].get(); }) == "second");
+    BOOST_TEST(results[2].get() == 3);
+}
+
+BOOST_AUTO_TEST_CASE(the_deadline_cancels_what_is_unfinished_and_keeps_the_rest) {
+    thread_pool pool(1);
+    // On a slow machine the deadline may pass before the second task starts, so give it longer each time.
+    std::vector<future<int>> results;
+    for (auto limit = 10ms; arrivals() == 0; limit *= 2)
+        results = invoke_all(pool, int_tasks{giving(1), giving(2, until_stopped(*this)), giving(3)}, limit);
+    BOOST_TEST(results.at(0).get() == 1);
+    BOOST_TEST(results.at(1).error() == errc::interrupted);
+    BOOST_CHECK(results.at(2).error() == condition::not_started);
+}
+
+BOOST_AUTO_TEST_CASE(tasks_may_run_on_the_caller) {
+    busy_pool pool({.capacity = 0, .on_saturation = caller_runs_policy{}});
+    const int_tasks tasks{giving(1, throwing("first")), giving(2)};
+    BOOST_TEST(invoke_all(pool, tasks).at(1).get() == 2);
+    BOOST_TEST(invoke_any(pool, tasks) == 2);
+}
+
+BOOST_AUTO_TEST_CASE(on_the_caller_no_task_begins_after_the_deadline) {
+    busy_pool pool({.capacity = 0, .on_saturation = caller_runs_policy{}});
+    const auto results = invoke_all(
+        pool, int_tasks{giving(1, [] { this_task::sleep_for(6ms); }), giving(2, [this] { arrive(); })}, 5ms);
+    BOOST_CHECK(results.at(1).error() == condition::not_started);
+    BOOST_TEST(arrivals() == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(a_blocking_policy_does_not_outlast_the_deadline) {
+    busy_pool pool({.capacity = 1, .on_saturation = block_policy{failure_timeout / 2}});
+    const auto results = invoke_all(pool, int_tasks{giving(1), giving(2), giving(3)}, 20ms);
+    BOOST_TEST(results.size() == 3U);
+    for (const future<int>& each : results) BOOST_CHECK(each.error() == condition::not_started);
+}
+
+BOOST_AUTO_TEST_CASE(a_refusal_cancels_the_tasks_already_submitted) {
+    busy_pool pool({.capacity = 2});
+    BOOST_TEST(error_from([&] { invoke_all(pool, int_tasks(3, giving(1))); }) == errc::saturated);
+    BOOST_TEST(pool.stats().cancelled == 2U);
+}
+
+BOOST_AUTO_TEST_CASE(the_only_worker_may_call_it_on_its_pool_or_on_a_lane) {
+    thread_pool pool(1);
+    const lane db = pool.make_lane({});
+    const int_tasks tasks{giving(1, throwing("first")), giving(2)};
+    for (const doors* target : std::initializer_list<const doors*>{&pool, &db})
+        BOOST_TEST(pool.submit(int_task([&] {
+                           return invoke_all(*target, tasks).at(1).get() + invoke_any(*target, tasks);
+                       }))
+                       .get() == 4);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(invoking_any, latch)
+
+BOOST_AUTO_TEST_CASE(the_first_success_ends_the_call_and_the_other_tasks) {
+    thread_pool pool(2);
+    const int_tasks tasks{giving(1, until_stopped(*this)), giving(2, throwing("second")),
+                          giving(3, [this] { await_arrivals(1); })};
+    BOOST_TEST(invoke_any(pool, tasks, 1h) == 3);
+    BOOST_TEST(pool.stats().completed == 3U);
+}
+
+BOOST_AUTO_TEST_CASE(with_no_success_the_last_failure_is_thrown) {
+    thread_pool pool(1);
+    BOOST_CHECK_THROW(invoke_any(pool, int_tasks()), std::invalid_argument);
+    const int_tasks tasks{giving(1, throwing("first")), giving(2, throwing("last"))};
+    BOOST_TEST(message_from([&] { invoke_any(pool, tasks); }) == "last");
+}
+
+BOOST_AUTO_TEST_CASE(it_times_out_no_sooner_than_asked_and_leaves_nothing_queued) {
+    busy_pool pool;
+    const auto call = [&] { invoke_any(pool, int_tasks(2, giving(1)), 10ms); };
+    BOOST_CHECK(time_of([&] { BOOST_TEST(error_from(call) == errc::timed_out); }) >= 10ms);
+    BOOST_TEST(pool.stats().queued == 0U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(completion_queues, completion_queue<int>)
+
+BOOST_AUTO_TEST_CASE(successes_and_failures_come_once_each_in_the_order_they_end) {
+    latch slow;
+    thread_pool pool(2);
+    add(pool.submit(giving(1, slow.holder())));
+    add(pool.submit(giving(2, throwing("second"))));
+    BOOST_TEST(message_from([&] { take().get(); }) == "second");
+    add(pool.submit(giving(3)));
+    BOOST_TEST(take().get() == 3);
+    BOOST_TEST(size() == 1U);
+    slow.open();
+    BOOST_TEST(take().get() == 1);
+    BOOST_CHECK_THROW(take(), std::logic_error);
+}
+
+BOOST_AUTO_TEST_CASE(polling_gives_nothing_until_a_task_ends_and_waits_its_whole_time) {
+    busy_pool pool;
+    add(pool.submit(giving(1)));
+    for (const duration limit : no_time) BOOST_TEST(!poll(limit).has_value());
+    BOOST_CHECK(time_of([&] { BOOST_TEST(!poll(10ms).has_value()); }) >= 10ms);
+    pool.release_and_drain();
+    BOOST_TEST(poll().value().get() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(cancelled_tasks_are_delivered_too) {
+    busy_pool pool;
+    for (int i = 0; i < 2; ++i) add(pool.submit(giving(i)));
+    cancel_all();
+    for (int i = 0; i < 2; ++i) BOOST_TEST(take().error() == errc::cancelled);
+}
+
+BOOST_AUTO_TEST_CASE(destroying_one_leaves_its_tasks_alone) {
+    busy_pool pool;
+    completion_queue<int>().add(pool.submit(giving(1)));
+    pool.release_and_drain();
+    BOOST_TEST(pool.stats().completed == 2U);
+}
+
+BOOST_AUTO_TEST_CASE(several_takers_share_the_results) {
+    thread_pool pool(2);
+    for (int i = 1; i <= 1000; ++i) add(pool.submit(giving(i)));
+    std::atomic<int> sum{0};
+    const auto take_all = [&] {
+        while (const auto next = poll(forever)) sum += next->get();
+    };
+    std::thread other(take_all);
+    take_all();
+    other.join();
+    BOOST_TEST(sum.load() == 1000 * 1001 / 2);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(presets, latch)
+
+BOOST_AUTO_TEST_CASE(fixed_and_scheduled_queue_whatever_their_threads_cannot_take) {
+    for (const options& preset : {fixed(2), scheduled(2)}) {
+        latch held;
+        thread_pool pool(preset);
+        occupy(pool, held, 2);
+        const future<int> queued = pool.submit(giving(1));
+        BOOST_TEST(!queued.wait_for(5ms));
+        held.open();
+        BOOST_TEST(queued.get() == 1);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(cached_reuses_idle_threads_starts_others_and_never_queues) {
+    thread_pool pool(cached(3));
+    for (int i = 0; i < 10; ++i) pool.submit(nothing).wait();
+    BOOST_TEST(pool.stats().threads == 1U);
+    occupy(pool, *this, 3);
+    BOOST_TEST(pool.try_execute(nothing) == errc::saturated);
+    open();
+}
+
+BOOST_AUTO_TEST_CASE(single_keeps_strict_order_also_after_a_task_throws) {
+    journal events;
+    options settings = single();
+    settings.on_error = events.errors();
+    thread_pool pool(settings);
+    for (const auto& task : {events.entry("a"), throwing("b"), events.entry("c")}) pool.execute(task);
+    pool.join();
+    BOOST_TEST(events.text() == "a b c");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace
+} // namespace bellows::test
