@@ -25,7 +25,9 @@ namespace bellows {
 /// Besides those stated with it, a door passes on what the policy, an allocation or a copy of the callable
 /// throws. The task is then not accepted.
 /// @par Thread safety
-/// Every member may be called from any thread, the pool's workers included, at the same time.
+/// Every member may be called from any thread, the pool's workers included, at the same time. A task's body
+/// and its captures' destructors may call the pool. Its copy and move constructors must not: they run in a
+/// queue cell.
 class doors {
 public:
     /// Offers a task that nobody waits for. What it throws goes to `options::on_error`.
@@ -66,7 +68,9 @@ public:
     }
 
     /// Runs a task on the pool and completes with its result. The submitting thread never runs the task or
-    /// blocks: where the policy says to, the operation waits in line for room.
+    /// blocks: where the policy says to, the operation waits in line for room. A token that starts the
+    /// operation later, as `use_awaitable` and `deferred` do, needs this object and the label to last until
+    /// then.
     ///
     /// @par Completion signature
     /// `void(std::exception_ptr, T)`, or `void(std::exception_ptr)` for a task that returns nothing. It is

@@ -11,6 +11,7 @@
 #include <boost/asio/execution/occupancy.hpp>
 #include <boost/asio/execution/outstanding_work.hpp>
 #include <boost/asio/execution/relationship.hpp>
+#include <boost/asio/uses_executor.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -29,6 +30,10 @@ namespace execution = asio::execution;
 enum class tracking : std::uint8_t { untracked, tracked };
 enum class waiting : std::uint8_t { no, always };
 
+/// An empty base from Asio's namespace. With it, unqualified calls such as `post(pool, f)` find Asio's
+/// functions, as they do for Asio's own pool.
+using asio_lookup = asio::executor_arg_t;
+
 template <class F>
 concept handler = std::invocable<std::decay_t<F>&> || std::invocable<std::decay_t<F>>;
 
@@ -45,7 +50,7 @@ concept handler = std::invocable<std::decay_t<F>&> || std::invocable<std::decay_
 /// Distinct objects: safe. Shared objects: safe, but for assignment.
 template <class Allocator = std::allocator<void>, detail::tracking Tracking = detail::tracking::untracked,
           detail::waiting Waiting = detail::waiting::no>
-class basic_executor {
+class basic_executor : detail::asio_lookup {
     using blocking_t = detail::execution::blocking_t;
     using relationship_t = detail::execution::relationship_t;
     using outstanding_work_t = detail::execution::outstanding_work_t;

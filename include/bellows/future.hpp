@@ -147,7 +147,7 @@ public:
 
     /// For coroutine types that accept ordinary awaiters; `asio::awaitable` needs `async_get`. The coroutine
     /// resumes on a worker of the pool, or on the thread that cancelled the task or stopped the pool. It must
-    /// not be destroyed while it waits.
+    /// not be destroyed while it waits. On g++ 12, name the future first: see `take`.
     auto operator co_await() const& { return awaiter<detail::share_value>(task()); }
     auto operator co_await() && { return awaiter<detail::consume_value>(task()); }
 

@@ -25,7 +25,9 @@ public:
     lane& operator=(const lane&) = default;
 
     /// Admits a whole coroutine as a task. It runs on a strand of the pool, and holds one of the lane's
-    /// running slots until it finishes, but no thread while it is suspended.
+    /// running slots until it finishes, but no thread while it is suspended. As with any coroutine, the
+    /// contexts of its I/O objects must outlive it. One that the pool stops under is destroyed with the pool,
+    /// after its waiter has gone on.
     ///
     /// @par Completion signature, errors
     /// As `async_submit`. If the pool stops or is destroyed under the coroutine, `errc::interrupted`.

@@ -42,7 +42,8 @@ template <class F>
 using untaken_t = decltype(untaken(std::declval<F>()));
 
 template <class T>
-inline constexpr bool is_awaitable_form = boost::asio::is_async_operation<T>::value;
+inline constexpr bool is_awaitable_form =
+    boost::asio::is_async_operation<T>::value || requires(T awaiter) { awaiter.await_ready(); };
 
 template <>
 inline constexpr bool is_awaitable_form<void> = false;

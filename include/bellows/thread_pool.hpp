@@ -20,15 +20,6 @@
 
 namespace bellows {
 
-// Argument-dependent lookup finds these for asio::thread_pool, so it must for this pool too.
-using boost::asio::defer;
-using boost::asio::dispatch;
-using boost::asio::has_service;
-using boost::asio::make_service;
-using boost::asio::make_work_guard;
-using boost::asio::post;
-using boost::asio::use_service;
-
 class lane;
 
 /// An elastic thread pool that is also an Asio execution context.
@@ -39,7 +30,7 @@ class lane;
 /// @par Thread safety
 /// Every member but the destructor may be called from any thread, the pool's workers included, at the same
 /// time.
-class thread_pool : public pool_control, public doors {
+class thread_pool : public pool_control, public doors, detail::asio_lookup {
 public:
     using executor_type = basic_executor<>;
 

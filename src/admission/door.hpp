@@ -100,9 +100,6 @@ public:
 
     void finish_suspended(job& task, job::ending how) noexcept;
 
-    /// Tells the waiters of coroutines that will never be resumed.
-    void abandon_suspended();
-
     // door_removal.cpp
 
     /// For the thread that has moved `task` out of the phase `from` to `done`.
@@ -116,6 +113,9 @@ public:
 
     /// The same for a job that is not yet due.
     bool hand_back_outsider(job& task) noexcept;
+
+    /// Ends whatever a terminating pool has left, and tells the waiters of coroutines that will never resume.
+    void fail_all() noexcept;
 
     /// Fails the queued jobs that have a waiter.
     void fail_awaited(errc why);
@@ -189,7 +189,7 @@ private:
     answer apply_policy(const arrival& task, caller who, errc& reason);
     verdict ask_policy(errc reason);
     errc block_for_room(const arrival& task, duration limit);
-    bool suspend_for_room(job& task, duration limit);
+    bool suspend_for_room(const arrival& task, duration limit);
     bool admit_suspended(job& task) noexcept;
     static void fill(const arrival& task);
     void build_job(const arrival& task, work& into, phase to);
@@ -201,12 +201,14 @@ private:
     void repeat_job(job& task, std::size_t worker_index, clock::time_point start) noexcept;
     void run_on_caller(const arrival& task);
     void begin_job(job& task, clock::time_point start) noexcept;
+    void call_after_hook(job& task);
     errc wind_up(job& task) noexcept;
     void count_completed(std::size_t worker_index, clock::time_point start) noexcept;
 
     // door_removal.cpp
 
     bool evict(std::size_t victims);
+    bool drop_one(queue_end end, errc why, tally fate, cell_releaser& releaser) noexcept;
     void end_unrun(job& task, errc why, tally fate) noexcept;
 
     backlog backlog_;

@@ -23,6 +23,13 @@ private:
     void destroy_body() noexcept override { body.reset(); }
 };
 
+/// Whether others depend on the calling thread, which a capture's destructor has brought to a door. Its task
+/// then waits in line instead of the thread.
+bool must_keep_moving() noexcept {
+    const thread_role& here = this_thread_role();
+    return here.serves_line || (here.home && !here.self);
+}
+
 /// Counts the calling thread, if `counts`, and says how many that makes.
 class headcount {
 public:
@@ -59,7 +66,7 @@ door::door(scheduler& pool, const task_hooks& hooks, door_settings settings)
       policy_(std::make_shared<const saturation_policy>(std::move(settings.policy))) {}
 
 error_code door::offer(work_source body, const task_options* options, caller who) {
-    if (!options && default_max_wait_ == forever && default_timeout_ == forever)
+    if (!options && default_max_wait_ == forever && default_timeout_ == forever && !must_keep_moving())
         return enter({.body = &body}, who);
     const job_ptr<> task(new detached_job(options ? *options : task_options()));
     return enter({.body = &body, .task = task.get()}, who);
@@ -131,7 +138,12 @@ errc door::try_admit(const arrival& task) {
 }
 
 door::answer door::apply_policy(const arrival& task, caller who, errc& reason) {
-    for (;;) {
+    // Victims that resubmit themselves as they are destroyed could otherwise keep an eviction going for ever.
+    constexpr unsigned most_fruitless_evictions = 1000;
+    std::size_t shortest_queue = unbounded;
+    if (who == caller::blocks && must_keep_moving()) who = caller::suspends;
+
+    for (unsigned fruitless = 0; fruitless < most_fruitless_evictions;) {
         const verdict decided = ask_policy(reason);
         if (decided.what == verdict::action::discard) return answer::discarded;
         if (decided.what == verdict::action::refuse || reason == errc::shut_down) return answer::refused;
@@ -143,20 +155,27 @@ door::answer door::apply_policy(const arrival& task, caller who, errc& reason) {
         if (reason == errc::no_thread) return answer::refused;
 
         if (decided.what == verdict::action::evict) {
-            // With nothing to evict, a worker may have made room meanwhile.
+            // A task that has evicted another replaces it, even while the door sheds. With nothing to evict,
+            // a worker may have made room meanwhile.
             const bool made_room = evict(decided.victims);
-            reason = try_admit(task);
-            if (reason != errc{} && (made_room || reason != errc::saturated)) continue;
+            reason = made_room ? admit(task, now()) : try_admit(task);
+            if (reason != errc{} && (made_room || reason != errc::saturated)) {
+                fruitless += queued() >= shortest_queue ? 1 : 0;
+                shortest_queue = std::min(shortest_queue, queued());
+                continue;
+            }
         } else if (who == caller::suspends) {
-            if (suspend_for_room(*task.task, decided.limit)) return answer::accepted;
+            if (suspend_for_room(task, decided.limit)) return answer::accepted;
         } else if (who == caller::blocks) {
             reason = block_for_room(task, decided.limit);
         }
         return reason == errc{} ? answer::accepted : answer::refused;
     }
+    return answer::refused;
 }
 
 verdict door::ask_policy(errc reason) {
+    if (!pool_.faults().may_call_users_code()) return verdict::refuse();
     std::unique_lock lock(policy_mutex_);
     const std::shared_ptr<const saturation_policy> policy = policy_;
     lock.unlock();
@@ -198,12 +217,13 @@ errc door::block_for_room(const arrival& task, duration limit) {
     }
 }
 
-bool door::suspend_for_room(job& task, duration limit) {
-    job_control control(task);
+bool door::suspend_for_room(const arrival& task, duration limit) {
+    job_control control(*task.task);
     job_details& details = control.ensure_details();
     control.keep_door_alive();
-    if (limit.count() <= 0 || (limit != forever && !pool_.start_supervisor()) || !room_.suspend(details))
-        return false;
+    if (limit.count() <= 0 || (limit != forever && !pool_.start_supervisor())) return false;
+    fill(task);
+    if (!room_.suspend(details)) return false;
 
     details.expiry.arm(pool_.timers(), details.expires);
     if (limit != forever) details.patience.arm(pool_.timers(), after(platform::now(), limit));
@@ -218,6 +238,9 @@ void door::on_room() noexcept {
 }
 
 bool door::admit_suspended(job& task) noexcept {
+    const scope_exit restore([outer = std::exchange(this_thread_role().serves_line, true)] {
+        this_thread_role().serves_line = outer;
+    });
     job_control control(task);
     try {
         backlog_.want_room();

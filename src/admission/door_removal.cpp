@@ -38,26 +38,37 @@ void door::on_withdrawn(job& task, phase from, errc why) noexcept {
     end_unrun(task, why, fate_of(from, why));
 }
 
+bool door::drop_one(queue_end end, errc why, tally fate, cell_releaser& releaser) noexcept {
+    queued_task victim;
+    if (!backlog_.pop(end, phase::done, victim, releaser)) {
+        // A place is taken by a task that is still on its way in, or out.
+        platform::yield();
+        return false;
+    }
+    backlog_.free_place();
+    if (job* const identity = job_control::of(victim.node()))
+        end_unrun(*identity, why, fate);
+    else
+        ledger_.count(fate);
+    return true;
+}
+
 bool door::evict(std::size_t victims) {
+    // Only the excess: a task with a seat is as good as started.
+    if (victims == 0 || !has_backlog()) return false;
     const scheduler::disposal disposing(pool_);
     cell_releaser releaser(backlog_.store());
-    std::size_t evicted = 0;
-    // Only the excess: a task with a seat is as good as started.
-    while (evicted < victims && has_backlog()) {
-        queued_task victim;
-        if (!backlog_.pop(queue_end::first_to_evict, phase::done, victim, releaser)) {
-            // Its place is taken, but it is still on its way in, or out.
-            platform::yield();
-            return true;
-        }
-        ++evicted;
-        backlog_.free_place();
-        if (job* const identity = job_control::of(victim.node()))
-            end_unrun(*identity, errc::evicted, tally::evicted);
-        else
-            ledger_.count(tally::evicted);
-    }
-    return evicted > 0;
+    do victims -= drop_one(queue_end::first_to_evict, errc::evicted, tally::evicted, releaser) ? 1 : 0;
+    while (victims > 0 && has_backlog());
+    return true;
+}
+
+void door::fail_all() noexcept {
+    on_room();
+    cell_releaser releaser(backlog_.store());
+    while (!backlog_.empty() || backlog_.places().occupied() > 0)
+        drop_one(queue_end::next_to_run, errc::shut_down, tally::stopped, releaser);
+    while (const job_ptr<> suspended = ledger_.find_awaited_coroutine()) job_control(*suspended).abandon();
 }
 
 std::vector<task_info> door::queued_tasks() {

@@ -82,9 +82,9 @@ void door::run_job(worker& self, job& task, std::optional<clock::time_point> arr
     {
         const shown_task shown(self, *this, details ? clock::time_point() : start);
         begin_job(task, start);
-        if (hooks_.before) pool_.faults().guard([&] { hooks_.before(control.info()); });
+        if (hooks_.before) pool_.faults().guard([&] { pool_.faults().call(hooks_.before, control.info()); });
         if (control.invoke(&pool_) == job::progress::suspended) return;
-        if (hooks_.after) pool_.faults().guard([&] { hooks_.after(control.info(), control.thrown()); });
+        call_after_hook(task);
 
         if (details && details->plan && details->plan->repeats(control.thrown() != nullptr))
             return repeat_job(task, self.index, start);
@@ -142,17 +142,17 @@ void door::run_on_caller(const arrival& task) {
 
 void door::finish_suspended(job& task, job::ending how) noexcept {
     job_control control(task);
-    if (hooks_.after && how == job::ending::reached)
-        pool_.faults().guard([&] { hooks_.after(control.info(), control.thrown()); });
+    if (how == job::ending::reached) call_after_hook(task);
     const errc outcome = wind_up(task);
     count_completed(0, control.details()->started);
     on_finished(nullptr);
     control.finish(outcome == errc{} && how == job::ending::cut_short ? errc::interrupted : outcome);
 }
 
-void door::abandon_suspended() {
-    for (const job_ptr<>& each : ledger_.running_jobs())
-        if (!job_control(*each).is_portable()) job_control(*each).abandon();
+void door::call_after_hook(job& task) {
+    job_control control(task);
+    if (hooks_.after)
+        pool_.faults().guard([&] { pool_.faults().call(hooks_.after, control.info(), control.thrown()); });
 }
 
 void door::begin_job(job& task, clock::time_point start) noexcept {

@@ -133,9 +133,14 @@ bool job::run_if_queued_here() {
            door_->run_out_of_turn(*here.self, *this);
 }
 
-bool job::cancel_if_not_started() noexcept { return job_control(*this).withdraw(errc::cancelled); }
+bool job::cancel_if_not_started() noexcept {
+    // The captures may own the future through which this was called.
+    const job_ptr<> held(this);
+    return job_control(*this).withdraw(errc::cancelled);
+}
 
 bool job::cancel() noexcept {
+    const job_ptr<> held(this);
     // A periodic job goes back and forth between the two.
     for (;;) {
         if (cancel_if_not_started() || job_control(*this).interrupt(errc::interrupted)) return true;

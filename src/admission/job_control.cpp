@@ -35,10 +35,9 @@ task_info job_control::info() const {
 }
 
 bool job_control::has_left_pool() const noexcept {
-    // A read-modify-write, acq_rel, paired with the one that changes the phase: either this sees the change,
-    // or the changer sees what this thread did before.
-    const phase now = job::phase_of(job_.state_.fetch_or(0, std::memory_order_acq_rel));
-    return now == phase::done || now == phase::handed_back;
+    // A read-modify-write, acq_rel, paired with detach_from(): either this sees the bit, or that sees the
+    // timer.
+    return (job_.state_.fetch_or(0, std::memory_order_acq_rel) & job::detached_bit) != 0;
 }
 
 job_details& job_control::ensure_details() {
@@ -138,11 +137,15 @@ errc job_control::stop_running() noexcept {
 void job_control::detach_from(scheduler& pool) noexcept {
     job_details* const extra = details();
     if (!extra) return;
+    // acq_rel, paired with has_left_pool().
+    job_.state_.fetch_or(job::detached_bit, std::memory_order_acq_rel);
     for (job_timer* each : {&extra->expiry, &extra->patience, &extra->overrun}) each->disarm(pool.timers());
     if (extra->plan) extra->plan->detach();
 }
 
 void job_control::destroy_body() noexcept {
+    // The captures may own the waiter's context, whose destructor must know not to wait for this job.
+    const frame_scope frame(&job_, nullptr);
     job_.destroy_body();
     if (job_.stop_link_) job_.stop_link_->from_pool.reset();
 }

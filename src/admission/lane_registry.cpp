@@ -20,7 +20,7 @@ public:
 
     ~member() {
         const std::lock_guard lock(registry_.mutex_);
-        std::erase(registry_.lanes_, &lane_);
+        std::erase_if(registry_.lanes_, [this](const entry& each) { return each.lane == &lane_; });
     }
 
     lane_door& lane() noexcept { return lane_; }
@@ -41,33 +41,45 @@ std::shared_ptr<lane_door> lane_registry::make(scheduler& pool, const task_hooks
     lane->set_owner(lane);
 
     const std::lock_guard lock(mutex_);
-    if (std::ranges::any_of(lanes_, [&](const lane_door* other) { return other->name() == lane->name(); }))
+    if (std::ranges::any_of(lanes_, [&](const entry& other) { return other.lane->name() == lane->name(); }))
         throw std::invalid_argument(
             "bellows: name " + quoted(lane->name()) +
             " belongs to another lane of this pool; copy that lane, or choose another name");
-    lanes_.push_back(lane.get());
+    lanes_.push_back({++last_serial_, lane.get()});
     if (closed_) lane->tasks().places().close();
     return lane;
 }
 
 void lane_registry::close_all() noexcept {
     const std::lock_guard lock(mutex_);
-    closed_ = true;
-    for (lane_door* each : lanes_) each->tasks().places().close();
+    if (std::exchange(closed_, true)) return;
+    for (entry& each : lanes_) {
+        each.lane->tasks().places().close();
+        each.kept = each.lane->share();
+    }
+}
+
+void lane_registry::release_all() noexcept {
+    // The visit's own reference puts off each destruction until the mutex is free.
+    for_each([this](lane_door& lane) {
+        const std::lock_guard lock(mutex_);
+        std::ranges::find(lanes_, &lane, &entry::lane)->kept.reset();
+    });
 }
 
 bool lane_registry::any_has_tasks() noexcept {
     const std::lock_guard lock(mutex_);
-    return std::ranges::any_of(lanes_, &lane_door::has_tasks);
+    return std::ranges::any_of(lanes_, &lane_door::has_tasks, &entry::lane);
 }
 
-std::vector<std::shared_ptr<lane_door>> lane_registry::list() {
-    std::vector<std::shared_ptr<lane_door>> alive;
+std::shared_ptr<lane_door> lane_registry::next_after(std::uint64_t& serial) noexcept {
     const std::lock_guard lock(mutex_);
-    alive.reserve(lanes_.size());
-    for (lane_door* each : lanes_)
-        if (const std::shared_ptr<door> shared = each->share()) alive.emplace_back(shared, each);
-    return alive;
+    for (auto each = std::ranges::upper_bound(lanes_, serial, {}, &entry::serial); each != lanes_.end();
+         ++each) {
+        serial = each->serial;
+        if (const std::shared_ptr<door> alive = each->lane->share()) return {alive, each->lane};
+    }
+    return nullptr;
 }
 
 } // namespace bellows::detail

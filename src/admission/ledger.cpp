@@ -37,12 +37,15 @@ void ledger::unlist_running(job_details& finished) noexcept {
     running_.erase(running_.iterator_to(finished));
 }
 
-std::vector<job_ptr<>> ledger::running_jobs() {
-    std::vector<job_ptr<>> jobs;
+job_ptr<> ledger::find_awaited_coroutine() noexcept {
     const std::lock_guard lock(mutex_);
-    jobs.reserve(running_.size());
-    for (const job_details& each : running_) jobs.emplace_back(&each.owner);
-    return jobs;
+    for (job_details& each : running_) {
+        if (job_control(each.owner).is_portable() || each.owner.ready()) continue;
+        // To the back, so that finding them all takes one pass.
+        running_.splice(running_.end(), running_, running_.iterator_to(each));
+        return &each.owner;
+    }
+    return nullptr;
 }
 
 void ledger::add_running_to(std::vector<running_task>& tasks, clock::time_point now) {

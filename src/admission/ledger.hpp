@@ -57,7 +57,7 @@ public:
 
     void list_running(job_details& started) noexcept;
     void unlist_running(job_details& finished) noexcept;
-    std::vector<job_ptr<>> running_jobs();
+    job_ptr<> find_awaited_coroutine() noexcept;
     void add_running_to(std::vector<running_task>& tasks, clock::time_point now);
 
     /// Adds to `stats`. Outcomes are read before submissions, so that they do not run ahead.

@@ -20,7 +20,7 @@ errc pool_door::admit_by_rule(const arrival& task, clock::time_point now) {
     bound& places = tasks().places();
     // Each step acts only if what it saw still holds, and otherwise the rule is applied again.
     for (bool can_start = true; !places.closed();) {
-        const load seen{.threads = pool().threads(), .excess = places.excess()};
+        const load seen = current_load();
         limits rules = pool().placement_limits();
         if (!can_start && seen.threads + pool().attached_threads() == 0) return errc::no_thread;
         if (!can_start) rules.max = 0;
@@ -68,8 +68,16 @@ bool pool_door::run_out_of_turn(worker& self, job& task) {
 }
 
 bool pool_door::is_saturated() noexcept {
-    const load seen{.threads = pool().threads(), .excess = tasks().places().excess()};
-    return place_task(pool().placement_limits(), seen) == placement::saturated;
+    return place_task(pool().placement_limits(), current_load()) == placement::saturated;
+}
+
+load pool_door::current_load() const noexcept {
+    // A retiring worker leaves the count and then takes its seat back; a new one joins and then lends one.
+    // With the same count on both sides of it, the excess is not that of a pool of another size.
+    for (;;) {
+        const load seen{.threads = pool().threads(), .excess = tasks().places().excess()};
+        if (seen.threads == pool().threads()) return seen;
+    }
 }
 
 std::size_t pool_door::queued() const noexcept {

@@ -17,6 +17,7 @@ public:
 private:
     errc admit(const arrival& task, clock::time_point now) override;
     errc admit_by_rule(const arrival& task, clock::time_point now);
+    load current_load() const noexcept;
     void enqueue(const arrival& task, clock::time_point now) override;
     void on_finished(worker* finisher) noexcept override;
 

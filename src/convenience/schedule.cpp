@@ -7,15 +7,15 @@
 
 namespace bellows::detail {
 
-schedule_entry::schedule_entry(schedule& owner, job& task, const timetable& when) noexcept
-    : schedule_(owner),
-      job_(task),
+schedule_entry::schedule_entry(schedule& owner, job& scheduled, const timetable& when) noexcept
+    : schedule_link{{}, &scheduled},
+      schedule_(owner),
       when_(when),
       due_(after(platform::now(), when.first_delay)),
-      timer_(task, [](job& due) { of(due).on_due(); }) {}
+      timer_(scheduled, [](job& due) { of(due).on_due(); }) {}
 
-schedule_entry& schedule_entry::of(const job& task) noexcept {
-    return static_cast<schedule_entry&>(job_control::plan_of(task));
+schedule_entry& schedule_entry::of(const job& scheduled) noexcept {
+    return static_cast<schedule_entry&>(job_control::plan_of(scheduled));
 }
 
 bool schedule_entry::outlives_shutdown() const noexcept {
@@ -23,7 +23,7 @@ bool schedule_entry::outlives_shutdown() const noexcept {
 }
 
 void schedule_entry::on_due() noexcept {
-    if (!is_periodic() || !schedule_.entrance_.is_saturated()) return schedule_.due_jobs_.force(job_);
+    if (!is_periodic() || !schedule_.entrance_.is_saturated()) return schedule_.due_jobs_.force(*task);
     missed_.fetch_add(1, std::memory_order_relaxed);
     timer_.arm(schedule_.entrance_.pool().timers(), move_to_next_tick());
 }
@@ -48,7 +48,7 @@ bool schedule_entry::rewind() noexcept {
         // Under the mutex, a shutdown either is seen here or finds the job rewound.
         const std::lock_guard lock(schedule_.mutex_);
         const bool is_excluded = pool.state() != pool_state::running && !outlives_shutdown();
-        if (is_excluded || schedule_.is_closing_ || pool.stopped() || !job_control(job_).try_rewind())
+        if (is_excluded || schedule_.is_closing_ || pool.stopped() || !job_control(*task).try_rewind())
             return false;
     }
     timer_.arm(pool.timers(), due);
@@ -62,10 +62,11 @@ void schedule_entry::detach() noexcept {
         const std::lock_guard lock(schedule_.mutex_);
         if (!is_linked()) return;
         schedule_.entries_.erase(schedule_.entries_.iterator_to(*this));
+        --schedule_.size_;
     }
     if (holds_pool_open()) pool.work_finished();
     // Never the last reference: whoever ends a job has one.
-    intrusive_ptr_release(&job_);
+    intrusive_ptr_release(task);
 }
 
 schedule::schedule(pool_door& entrance, const task_hooks& hooks, door_settings settings, const options& rules)
@@ -76,7 +77,7 @@ schedule::schedule(pool_door& entrance, const task_hooks& hooks, door_settings s
 
 std::size_t schedule::size() {
     const std::lock_guard lock(mutex_);
-    return entries_.size();
+    return size_;
 }
 
 void schedule::add(job& task, const timetable& when) {
@@ -107,6 +108,7 @@ void schedule::add(job& task, const timetable& when) {
     }
     intrusive_ptr_add_ref(&task);
     entries_.push_back(entry);
+    ++size_;
     const clock::time_point due = entry.due_;
     lock.unlock();
 
@@ -116,48 +118,57 @@ void schedule::add(job& task, const timetable& when) {
         entry.timer_.arm(pool.timers(), due);
 }
 
-std::vector<job_ptr<>> schedule::list() {
-    std::vector<job_ptr<>> jobs;
-    const std::lock_guard lock(mutex_);
-    jobs.reserve(entries_.size());
-    for (const schedule_entry& each : entries_) jobs.emplace_back(&each.job_);
-    return jobs;
+template <class Visitor>
+void schedule::for_each_job(Visitor visit) {
+    schedule_link bookmark;
+    const auto next = [&]() -> job_ptr<> {
+        const std::lock_guard lock(mutex_);
+        auto each = bookmark.is_linked() ? entries_.erase(entries_.iterator_to(bookmark)) : entries_.begin();
+        while (each != entries_.end() && !each->task) ++each;
+        if (each == entries_.end()) return nullptr;
+        entries_.insert(std::next(each), bookmark);
+        return each->task;
+    };
+    const scope_exit remove_bookmark([&] {
+        const std::lock_guard lock(mutex_);
+        if (bookmark.is_linked()) entries_.erase(entries_.iterator_to(bookmark));
+    });
+    while (const job_ptr<> each = next()) visit(*each, schedule_entry::of(*each));
 }
 
-void schedule::cancel_excluded_by_shutdown() {
-    const clock::time_point now = platform::now();
-    for (const job_ptr<>& each : list()) {
-        const schedule_entry& entry = schedule_entry::of(*each);
+void schedule::cancel_excluded_by_shutdown() noexcept {
+    for_each_job([now = platform::now()](job& task, const schedule_entry& entry) {
         if (!entry.outlives_shutdown() && (entry.is_periodic() || entry.due_ > now))
-            each->cancel_if_not_started();
-    }
+            task.cancel_if_not_started();
+    });
 }
 
-void schedule::cancel_not_yet_due() {
+void schedule::cancel_not_yet_due() noexcept {
     {
         const std::lock_guard lock(mutex_);
         is_closing_ = true;
     }
-    const clock::time_point now = platform::now();
-    for (const job_ptr<>& each : list()) {
-        schedule_entry& entry = schedule_entry::of(*each);
-        if (entry.is_periodic() || entry.due_ > now || entrance_.pool().stopped())
-            each->cancel_if_not_started();
-        else if (entry.timer_.disarm(entrance_.pool().timers()))
-            entry.on_due();
-        else // It is queued, or another thread is about to see to that.
-            platform::spin_until([&] { return each->current_phase() != phase::outside; });
-    }
+    for_each_job([&pool = entrance_.pool(), now = platform::now()](job& task, schedule_entry& entry) {
+        if (entry.is_periodic() || entry.due_ > now || pool.stopped()) {
+            task.cancel_if_not_started();
+            return;
+        }
+        // It is due. Queue it, unless another thread is about to.
+        platform::spin_until([&] {
+            if (entry.timer_.disarm(pool.timers())) entry.on_due();
+            return task.current_phase() != phase::outside;
+        });
+    });
 }
 
 void schedule::hand_back_not_yet_due(std::vector<bellows::task>& into) {
-    for (const job_ptr<>& each : list()) {
+    for_each_job([&](job& task, const schedule_entry&) {
         queued_task& next = task_access::append_to(into);
-        if (due_jobs_.hand_back_outsider(*each))
-            next.item().emplace<node_reference>(each);
+        if (due_jobs_.hand_back_outsider(task))
+            next.item().emplace<node_reference>(&task);
         else
             into.pop_back();
-    }
+    });
 }
 
 std::uint64_t runs_of(const job& periodic) noexcept { return schedule_entry::of(periodic).runs(); }

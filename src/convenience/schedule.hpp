@@ -13,14 +13,17 @@ namespace bellows::detail {
 
 class schedule;
 
-/// One scheduled job's place in time.
-class schedule_entry final : public job_plan,
-                             public block_allocated,
-                             public boost::intrusive::list_base_hook<> {
-public:
-    schedule_entry(schedule& owner, job& task, const timetable& when) noexcept;
+/// A place in the schedule's list: a job's, or the bookmark of a thread that is going through it.
+struct schedule_link : boost::intrusive::list_base_hook<> {
+    job* task = nullptr;
+};
 
-    static schedule_entry& of(const job& task) noexcept;
+/// One scheduled job's place in time.
+class schedule_entry final : public job_plan, public block_allocated, public schedule_link {
+public:
+    schedule_entry(schedule& owner, job& scheduled, const timetable& when) noexcept;
+
+    static schedule_entry& of(const job& scheduled) noexcept;
 
     std::uint64_t runs() const noexcept { return runs_.load(std::memory_order_relaxed); }
     std::uint64_t missed() const noexcept { return missed_.load(std::memory_order_relaxed); }
@@ -39,7 +42,6 @@ private:
     void detach() noexcept override;
 
     schedule& schedule_;
-    job& job_;
     const timetable when_;
     clock::time_point due_; ///< Constant, unless the job is periodic.
     job_timer timer_;
@@ -59,14 +61,16 @@ public:
     void add(job& task, const timetable& when);
 
     /// These three follow the closing of the doors.
-    void cancel_excluded_by_shutdown();
-    void cancel_not_yet_due();
+    void cancel_excluded_by_shutdown() noexcept;
+    void cancel_not_yet_due() noexcept;
     void hand_back_not_yet_due(std::vector<bellows::task>& into);
 
 private:
     friend class schedule_entry;
 
-    std::vector<job_ptr<>> list();
+    /// Visits each job that stays scheduled, under no lock and without allocating. The doors must be closed.
+    template <class Visitor>
+    void for_each_job(Visitor visit);
 
     pool_door& entrance_;
     lane_door due_jobs_;
@@ -74,7 +78,8 @@ private:
     const at_shutdown periodic_jobs_;
 
     platform::mutex mutex_;
-    boost::intrusive::list<schedule_entry> entries_; ///< Holds a reference to each job.
+    boost::intrusive::list<schedule_link> entries_; ///< Holds a reference to each job.
+    std::size_t size_ = 0;
     bool is_closing_ = false;
 };
 

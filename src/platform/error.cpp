@@ -1,6 +1,7 @@
 #include <bellows/error.hpp>
 
 #include <string>
+#include <utility>
 
 namespace bellows {
 namespace {
@@ -15,7 +16,7 @@ public:
     const char* name() const noexcept override { return "bellows"; }
 
     std::string message(int value) const override {
-        switch (static_cast<errc>(value)) {
+        switch (std::in_range<std::uint8_t>(value) ? static_cast<errc>(value) : errc{}) {
         case errc::saturated: return "saturated: there is no room for the task";
         case errc::shut_down: return "shut down before the task could start";
         case errc::evicted: return "evicted from the queue to make room for a newer task";

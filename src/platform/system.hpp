@@ -6,7 +6,6 @@
 #include <bellows/detail/platform/sync.hpp>
 #include <bellows/duration.hpp>
 
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -16,8 +15,6 @@
 #include <vector>
 
 namespace bellows::detail::platform {
-
-using condition_variable = std::condition_variable;
 
 clock::time_point now() noexcept;
 

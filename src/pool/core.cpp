@@ -46,13 +46,6 @@ core::core(options settings, std::size_t cpus, std::unique_ptr<reactor> source)
 
 core::~core() = default;
 
-std::vector<std::shared_ptr<door>> core::doors() {
-    std::vector<std::shared_ptr<door>> all{door_.share()};
-    std::ranges::copy(lanes_.list(), std::back_inserter(all));
-    all.push_back(schedule_.due_jobs().share());
-    return all;
-}
-
 std::shared_ptr<door> core::make_lane(lane_options settings) {
     check(settings);
     const options pool = configuration();
@@ -76,7 +69,7 @@ void core::reconfigure(const changes& wanted) {
         door_.tasks().set_capacity(settings_.capacity);
         scheduler_.set_limits(limits_of(settings_));
     }
-    scheduler_.notify_if_work();
+    scheduler_.heed_limits();
     door_.on_room();
 }
 
@@ -96,13 +89,13 @@ pool_stats core::stats() {
     }
     keep_oldest(snapshot.longest_running, task_stats::running_tasks_listed);
     scheduler_.describe(snapshot);
-    for (const auto& each : lanes_.list()) snapshot.lanes.push_back(each->stats());
+    lanes_.for_each([&](lane_door& each) { snapshot.lanes.push_back(each.stats()); });
     return snapshot;
 }
 
 std::vector<running_task> core::running_tasks() {
     std::vector<running_task> tasks;
-    for (const auto& each : doors()) each->add_running_to(tasks);
+    for_each_door([&](door& each) { each.add_running_to(tasks); });
     keep_oldest(tasks, unbounded);
     return tasks;
 }
@@ -115,8 +108,8 @@ void core::close_doors() noexcept {
 
 bool core::lanes_have_tasks() noexcept { return schedule_.due_jobs().has_tasks() || lanes_.any_has_tasks(); }
 
-void core::turn_waiters_away() {
-    for (const auto& each : doors()) each->on_room();
+void core::turn_waiters_away() noexcept {
+    for_each_door([](door& each) { each.on_room(); });
 }
 
 void core::shutdown() {
@@ -135,7 +128,7 @@ std::vector<task> core::shutdown_now() {
         // Jobs not yet due go first, so that none can fall due behind the sweep, and are listed last.
         schedule_.hand_back_not_yet_due(unstarted);
         const auto not_yet_due = std::ssize(unstarted);
-        for (const auto& each : doors()) each->hand_back_all(unstarted);
+        for_each_door([&](door& each) { each.hand_back_all(unstarted); });
         std::ranges::rotate(unstarted, unstarted.begin() + not_yet_due);
     }
     turn_waiters_away();
@@ -143,9 +136,9 @@ std::vector<task> core::shutdown_now() {
     return unstarted;
 }
 
-bool core::widen_stuck_lanes() {
+bool core::widen_stuck_lanes() noexcept {
     bool widened = false;
-    for (const auto& each : lanes_.list()) widened |= each->widen_if_stuck();
+    lanes_.for_each([&](lane_door& each) { widened |= each.widen_if_stuck(); });
     return widened;
 }
 
@@ -155,9 +148,9 @@ void core::close() noexcept {
         const scheduler::hold held(scheduler_);
         scheduler_.begin_closing(held);
         scheduler_.request_stop();
+        turn_waiters_away();
+        schedule_.cancel_not_yet_due();
         scheduler_.faults().guard([&] {
-            turn_waiters_away();
-            schedule_.cancel_not_yet_due();
             do scheduler_.drain(held);
             while (widen_stuck_lanes());
         });
@@ -166,21 +159,14 @@ void core::close() noexcept {
 }
 
 void core::fail_for_want_of_a_thread() noexcept {
-    scheduler_.faults().guard([this] {
-        for (const auto& each : doors()) each->fail_awaited(errc::no_thread);
-    });
+    scheduler_.faults().guard(
+        [this] { for_each_door([](door& each) { each.fail_awaited(errc::no_thread); }); });
 }
 
 void core::tidy() noexcept {
-    scheduler_.faults().guard([this] {
-        schedule_.cancel_not_yet_due();
-        std::vector<task> left_behind;
-        for (const auto& each : doors()) {
-            each->on_room();
-            each->hand_back_all(left_behind);
-            each->abandon_suspended();
-        }
-    });
+    schedule_.cancel_not_yet_due();
+    for_each_door([](door& each) { each.fail_all(); });
+    lanes_.release_all();
 }
 
 void core::tell_when_terminated(const job_ptr<staged_shutdown>& waiter) {

@@ -54,10 +54,15 @@ private:
     void terminated() noexcept override;
 
     /// The pool's own, the lanes', and that of the scheduled jobs.
-    std::vector<std::shared_ptr<door>> doors();
+    template <class Visitor>
+    void for_each_door(Visitor visit) {
+        visit(door_);
+        lanes_.for_each(visit);
+        visit(schedule_.due_jobs());
+    }
 
-    void turn_waiters_away();
-    bool widen_stuck_lanes();
+    void turn_waiters_away() noexcept;
+    bool widen_stuck_lanes() noexcept;
 
     std::weak_ptr<core> self_;
     const task_hooks hooks_;

@@ -5,7 +5,7 @@
 namespace bellows::detail {
 
 staged_shutdown::staged_shutdown(core& pool, duration stop_for)
-    : value_job(task_options()),
+    : value_job({.label = "shutdown"}),
       pool_(pool),
       pinned_(pool.workers().pin_core()),
       stop_for_(stop_for),
@@ -34,6 +34,7 @@ void staged_shutdown::give_up() noexcept {
 
 void staged_shutdown::report(shutdown_report found) noexcept {
     if (!advance(phase::outside, phase::done)) return;
+    job_control(*this).detach_from(pool_.workers());
     drain_deadline_.disarm(pool_.workers().timers());
     stop_deadline_.disarm(pool_.workers().timers());
     value.emplace(std::move(found));

@@ -38,11 +38,18 @@ limits scheduler::placement_limits() const noexcept {
 }
 
 void scheduler::set_limits(const limits& wanted) noexcept {
-    section locked(*this);
+    const std::lock_guard lock(mutex_);
     limits_ = wanted;
     core_.store(wanted.core, std::memory_order_relaxed);
     max_.store(wanted.max, std::memory_order_relaxed);
+    publish();
+}
+
+void scheduler::heed_limits() noexcept {
+    section locked(*this);
     wake_all(locked);
+    locked.end();
+    notify_if_work();
 }
 
 void scheduler::count(worker_role role, std::ptrdiff_t change) noexcept {
@@ -143,6 +150,8 @@ void scheduler::failed_to_start(worker* recruit, const std::exception_ptr& why) 
 
     if (is_news) faults_.report(why);
     if (is_deserted) owner_.fail_for_want_of_a_thread();
+    // Submitters that found the pool at its maximum may now try to start a thread themselves.
+    tasks_->announce_room();
 }
 
 void scheduler::retry_start() noexcept {
@@ -209,7 +218,7 @@ void scheduler::run_supervisor(const std::function<void()>& loop) {
 
 bool scheduler::may_retire(const worker& self, clock::time_point idle_since) const noexcept {
     if (self.role != worker_role::owned)
-        return self.role == worker_role::stand_in && (closing_ || !has_pending_io());
+        return self.role == worker_role::stand_in && !(stands_in_for_io() && has_pending_io());
     // After a shutdown, idle workers stay only for outstanding work.
     if (state() != pool_state::running && !closing_ && tracked_work_.load(std::memory_order_relaxed) <= 0)
         return true;
@@ -223,7 +232,8 @@ bool scheduler::try_retire(worker& self) noexcept {
     count(self.role, -1);
     publish();
     wake_.end_search();
-    const bool is_needed = has_work() || (members() == 0 && !closing_ && has_pending_io());
+    const bool serves_io = self.role == worker_role::stand_in ? stands_in_for_io() : !closing_;
+    const bool is_needed = has_work() || (members() == 0 && serves_io && has_pending_io());
     if (is_needed || !tasks_->try_reclaim_seat()) {
         wake_.begin_search();
         count(self.role, +1);

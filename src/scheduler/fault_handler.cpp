@@ -20,7 +20,7 @@ std::string describe(const std::exception_ptr& thrown) {
 } // namespace
 
 void fault_handler::report(const std::exception_ptr& thrown) const noexcept {
-    if (!on_error_) return print(thrown);
+    if (!on_error_ || !may_call_users_code()) return print(thrown);
     try {
         on_error_(thrown);
     } catch (...) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bellows/detail/platform/sync.hpp>
 #include <bellows/options.hpp>
 
 #include <exception>
@@ -39,8 +40,13 @@ public:
     /// Calls a hook, if it is set.
     template <class Hook, class... Args>
     void call(const Hook& hook, const Args&... args) const {
-        if (hook) guard([&] { hook(args...); });
+        if (hook && may_call_users_code()) guard([&] { hook(args...); });
     }
+
+    /// A task that destroys its pool returns to code that would call hooks and policies, which may refer to
+    /// whatever was destroyed with it.
+    void dismiss_users_code() noexcept { dismissed_.store(true, std::memory_order_relaxed); }
+    bool may_call_users_code() const noexcept { return !dismissed_.load(std::memory_order_relaxed); }
 
     void report(const std::exception_ptr& thrown) const noexcept;
 
@@ -50,6 +56,7 @@ private:
     std::string name_;
     std::function<void(std::exception_ptr)> on_error_;
     unhandled_exception mode_;
+    platform::atomic<bool> dismissed_{false};
 };
 
 } // namespace bellows::detail

@@ -52,10 +52,9 @@ bool scheduler::workers_are_idle() const noexcept {
 }
 
 bool scheduler::is_idle() noexcept {
-    // The destructor does not wait for these two, since it may itself be called from a disposal, and has
-    // drained the lanes already. The count is seq_cst, and read last: see `bound`.
-    return workers_are_idle() &&
-           (closing_ || (!owner_.lanes_have_tasks() && disposals_.load(std::memory_order_seq_cst) == 0));
+    // The destructor has drained the lanes already. The count is seq_cst, and read last: see `bound`.
+    return workers_are_idle() && (closing_ || !owner_.lanes_have_tasks()) &&
+           disposals_.load(std::memory_order_seq_cst) == 0;
 }
 
 bool scheduler::is_drained() noexcept {
@@ -115,9 +114,11 @@ void scheduler::refuse_own_thread(const char* operation) const {
 }
 
 void scheduler::wait_helping(const std::function<bool()>& done) {
+    disposal::end_all_on_this_thread(*this);
     const auto is_deserted = [this] {
         const bool cannot_start = start_trouble_ != start_trouble::none || (closing_ && limits_.max == 0);
-        return cannot_start && !exiting_ && members() == 0 && (has_work() || (!closing_ && has_pending_io()));
+        return cannot_start && !exiting_ && members() == 0 &&
+               (has_work() || (stands_in_for_io() && has_pending_io()));
     };
     for (;;) {
         section locked(*this);
@@ -125,7 +126,7 @@ void scheduler::wait_helping(const std::function<bool()>& done) {
         publish();
         changed_.wait(locked.lock, [&] { return done() || is_deserted(); });
         --idle_waiters_;
-        if (!is_deserted()) return;
+        if (done() || !is_deserted()) return;
         work_here(locked, worker_role::stand_in);
     }
 }
@@ -148,6 +149,7 @@ void scheduler::wait_idle() {
 
 bool scheduler::await_termination(clock::time_point deadline) {
     if (deadline == never) refuse_own_thread("await_termination without a limit");
+    disposal::end_all_on_this_thread(*this);
     std::unique_lock lock(mutex_);
     return platform::wait_until(changed_, lock, deadline,
                                 [this] { return state() == pool_state::terminated; });
@@ -189,6 +191,7 @@ void scheduler::finish_closing() noexcept {
     const thread_role& here = this_thread_role();
     wait_helping([&] { return state() == pool_state::terminated || tidier_ == &here; });
     if (here.home != this) tear_down();
+    faults_.dismiss_users_code();
 }
 
 void scheduler::join_threads() noexcept {

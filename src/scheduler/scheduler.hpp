@@ -119,8 +119,9 @@ public:
     bool prestart() noexcept;
     void attach();
 
-    /// Call `notify_if_work` afterwards.
+    /// The first calls no user code, so it may be called under a lock. The second must follow it.
     void set_limits(const limits& wanted) noexcept;
+    void heed_limits() noexcept;
 
     void declare_blocked() noexcept;
     void declare_unblocked() noexcept;
@@ -200,8 +201,8 @@ private:
     /// Gives back what only a busy pool needs.
     void rest() noexcept;
 
-    /// Returns with the worker searching, or else with it dismissed.
-    void sleep(worker& self, clock::time_point idle_since);
+    /// Returns whether it slept. The worker is then searching again, or has left.
+    bool sleep(worker& self, clock::time_point idle_since);
     void sleep_in_reactor(section& locked, worker& self, clock::time_point deadline);
     void wake_reactor_sleeper() noexcept;
 
@@ -236,6 +237,7 @@ private:
     // lifecycle.cpp
 
     void advance_state(pool_state to) noexcept;
+    bool stands_in_for_io() const noexcept { return joining_ && !closing_; }
     bool workers_are_idle() const noexcept;
     bool is_idle() noexcept;
     bool is_drained() noexcept;
@@ -251,7 +253,7 @@ private:
     // Fixed at construction.
     scheduler_owner& owner_;
     const std::size_t cpus_;
-    const fault_handler faults_;
+    fault_handler faults_;
     const std::function<void()> on_thread_start_;
     const std::function<void()> on_thread_stop_;
     const std::function<void()> on_terminated_;
@@ -349,8 +351,9 @@ private:
 
 class scheduler::disposal {
 public:
-    // Both seq_cst: see `bound`.
-    explicit disposal(scheduler& pool) noexcept : pool_(pool), pin_(pool.pin_core()) {
+    // The count is seq_cst throughout: see `bound`.
+    explicit disposal(scheduler& pool) noexcept
+        : pool_(pool), pin_(pool.pin_core()), outer_(std::exchange(innermost(), this)) {
         pool_.disposals_.fetch_add(1, std::memory_order_seq_cst);
     }
 
@@ -358,13 +361,29 @@ public:
     disposal& operator=(const disposal&) = delete;
 
     ~disposal() {
+        innermost() = outer_;
+        end();
+    }
+
+    /// For a capture's destructor that waits for the pool, which would otherwise wait for itself.
+    static void end_all_on_this_thread(const scheduler& pool) noexcept {
+        for (disposal* each = innermost(); each; each = each->outer_)
+            if (&each->pool_ == &pool) each->end();
+    }
+
+private:
+    static disposal*& innermost() noexcept { return platform::per_thread<disposal*>(); }
+
+    void end() noexcept {
+        if (std::exchange(ended_, true)) return;
         pool_.disposals_.fetch_sub(1, std::memory_order_seq_cst);
         pool_.reconsider();
     }
 
-private:
     scheduler& pool_;
     pin pin_;
+    disposal* outer_;
+    bool ended_ = false;
 };
 
 } // namespace bellows::detail

@@ -55,6 +55,8 @@ public:
     }
 
     void vacate(clock::time_point now) noexcept {
+        // A poller that the sleeper gave up waiting for may still be inside. Resuming only clears a flag
+        // under the reactor's lock, and waiting for that poller here would hold up the whole pool.
         if (std::exchange(interrupted_, false)) reactor_->resume();
         note_served(now);
         users_.fetch_and(~sleeper_bit, std::memory_order_release);

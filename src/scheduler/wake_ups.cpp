@@ -76,6 +76,9 @@ void scheduler::post(work_source handler) {
 void scheduler::post(errand& item) noexcept {
     errands_.push(item);
     if (needs_notice(demand::handlers)) notify(demand::handlers);
+    // The pool may have ended since the caller last looked. The queue's mutex orders this against the last
+    // drain.
+    if (state() >= pool_state::tidying) run_errands();
 }
 
 bool scheduler::try_post(errand& item) noexcept {
@@ -145,18 +148,21 @@ clock::time_point scheduler::sleep_deadline(const worker& self, clock::time_poin
     return never;
 }
 
-void scheduler::sleep(worker& self, clock::time_point idle_since) {
+bool scheduler::sleep(worker& self, clock::time_point idle_since) {
     section locked(*this);
     fold_tracked_work(self);
     if (attention_.load(std::memory_order_relaxed) && (exiting_ || self.role != worker_role::attached))
-        return;
-    if (may_retire(self, idle_since) && try_retire(self)) return;
+        return false;
+    if (may_retire(self, idle_since) && try_retire(self)) return false;
 
     sleepers_.push_back(self);
     self.asleep.store(true, std::memory_order_relaxed);
     publish();
     wake_.end_search();
-    if (has_work()) return rouse(self);
+    if (has_work()) {
+        rouse(self);
+        return false;
+    }
 
     const bool is_last = sleepers_.size() == members();
     const clock::time_point deadline = sleep_deadline(self, idle_since);
@@ -170,7 +176,10 @@ void scheduler::sleep(worker& self, clock::time_point idle_since) {
         if (watching_ && supervisor_.disarm(tick_)) watching_ = false;
     }
 
-    if (reactor_sleeper_ == &self) return sleep_in_reactor(locked, self, deadline);
+    if (reactor_sleeper_ == &self) {
+        sleep_in_reactor(locked, self, deadline);
+        return true;
+    }
     locked.end();
     if (is_last) rest();
 
@@ -181,6 +190,7 @@ void scheduler::sleep(worker& self, clock::time_point idle_since) {
         if (self.asleep.load(std::memory_order_relaxed)) rouse(self);
     }
     self.searching = true;
+    return true;
 }
 
 void scheduler::sleep_in_reactor(section& locked, worker& self, clock::time_point deadline) {

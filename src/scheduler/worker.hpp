@@ -76,6 +76,7 @@ struct thread_role {
     worker* self = nullptr;       ///< Null on the supervisor.
     scheduler* serving = nullptr; ///< `home`, while it counts as a worker there.
     const task_frame* frame = nullptr;
+    bool serves_line = false;   ///< It is admitting the jobs that wait for room at some door.
     bool owes_teardown = false; ///< It destroyed the pool, and finishes the job when it exits.
 };
 

@@ -39,8 +39,15 @@ void worker_loop::run() {
     }
     first.reset();
 
-    while (may_take_work())
-        if (!run_round() && may_take_work()) find_work();
+    for (unsigned empty_rounds = 0; may_take_work();) {
+        if (run_round()) {
+            empty_rounds = 0;
+            continue;
+        }
+        // Work that is announced and cannot be taken is waiting for a thread that may need this CPU.
+        if (++empty_rounds > 2) platform::yield();
+        if (may_take_work() && find_work() == search::slept) empty_rounds = 0;
+    }
 }
 
 bool worker_loop::may_take_work() {

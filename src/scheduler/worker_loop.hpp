@@ -18,6 +18,8 @@ private:
     /// What a look at the other workers' shards found.
     enum class survey : std::uint8_t { quiet, brisk, victim };
 
+    enum class search : std::uint8_t { found_work, slept };
+
     // worker_loop.cpp
 
     bool run_round();
@@ -37,7 +39,7 @@ private:
 
     // worker_search.cpp
 
-    void find_work();
+    search find_work();
     bool has_own_work() noexcept;
 
     /// These two return whether they found work.

@@ -22,7 +22,7 @@ constexpr clock::duration doze_time = 50us;
 
 } // namespace
 
-void worker_loop::find_work() {
+worker_loop::search worker_loop::find_work() {
     if (!std::exchange(self_.searching, true)) pool_.wake_.begin_search();
     if (!std::exchange(self_.has_seat, true)) tasks_.lend_seats();
 
@@ -31,22 +31,25 @@ void worker_loop::find_work() {
     if (batch > 0) idle_since_ = now;
     last_chores_ = last_clock_ = now;
     poll(now);
-    if (self_.status != membership::serving || (batch < flood_batch && has_own_work())) return;
+    if (self_.status != membership::serving || (batch < flood_batch && has_own_work()))
+        return search::found_work;
 
     if (!pool_.has_spinner_.exchange(true, std::memory_order_relaxed)) {
         const scope_exit stop_spinning(
             [this] { pool_.has_spinner_.store(false, std::memory_order_relaxed); });
-        if (batch > 0 && pool_.cpus_ > 1 && habit_.should_spin() && spin(now, batch)) return;
-        if (doze()) return;
+        if (batch > 0 && pool_.cpus_ > 1 && habit_.should_spin() && spin(now, batch))
+            return search::found_work;
+        if (doze()) return search::found_work;
     } else if (survey_shards() == survey::victim) {
-        return;
+        return search::found_work;
     }
-    if (has_own_work()) return;
+    if (has_own_work()) return search::found_work;
 
     for (cell_releaser* each : {&task_cells_, &common_cells_, &own_cells_, &stolen_cells_}) each->flush();
-    pool_.sleep(self_, idle_since_);
+    if (!pool_.sleep(self_, idle_since_)) return search::found_work;
     items_until_clock_ = clock_stride_ = 1;
     last_chores_ = last_clock_ = platform::now();
+    return search::slept;
 }
 
 bool worker_loop::has_own_work() noexcept {

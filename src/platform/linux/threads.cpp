@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,7 +45,13 @@ public:
         pthread_attr_t attributes;
         pthread_attr_init(&attributes);
         int error = stack_size == 0 ? 0 : pthread_attr_setstacksize(&attributes, stack_size);
+        // No signal reaches it until it has taken on the pool's mask.
+        sigset_t all{};
+        sigset_t own{};
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &own);
         if (error == 0) error = pthread_create(&handle_, &attributes, &run, owned.get());
+        pthread_sigmask(SIG_SETMASK, &own, nullptr);
         pthread_attr_destroy(&attributes);
         if (error != 0) throw std::system_error(error, std::generic_category(), "pthread_create");
         [[maybe_unused]] const auto* const now_the_threads = owned.release();
@@ -120,7 +127,7 @@ void name_this_thread(const std::string& name, const std::string& suffix) noexce
 thread_probe thread_probe::of_this_thread() noexcept {
     clockid_t cpu_clock = 0;
     pthread_getcpuclockid(pthread_self(), &cpu_clock);
-    return {.thread_id = gettid(), .cpu_clock = cpu_clock};
+    return {.thread_id = syscall(SYS_gettid), .cpu_clock = cpu_clock};
 }
 
 std::chrono::nanoseconds thread_probe::cpu_time() const noexcept {

@@ -101,7 +101,8 @@ private:
     static constexpr std::uint32_t stop_link_bit = 1U << 5;
     static constexpr std::uint32_t listened_bit = 1U << 6;
     static constexpr std::uint32_t ready_bit = 1U << 7;
-    static constexpr unsigned outcome_shift = 8;
+    static constexpr std::uint32_t detached_bit = 1U << 8;
+    static constexpr unsigned outcome_shift = 9;
 
     bool park_until(clock::time_point deadline, const std::stop_token& stop);
 

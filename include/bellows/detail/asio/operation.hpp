@@ -16,9 +16,13 @@
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/strand.hpp>
 #include <boost/asio/system_executor.hpp>
 
+#include <chrono>
+#include <exception>
 #include <memory>
+#include <thread>
 #include <type_traits>
 #include <utility>
 
@@ -76,8 +80,16 @@ public:
     void destroy() noexcept override { delete_object(allocator_, this); }
 
 private:
+    /// A post that throws destroys its function. This tells the destroyer to hand the operation back instead.
+    static inline thread_local const operation* being_posted = nullptr;
+
     struct destroyer {
-        void operator()(operation* doomed) const noexcept { doomed->destroy(); }
+        void operator()(operation* doomed) const noexcept {
+            if (doomed == being_posted && std::uncaught_exceptions() > 0)
+                being_posted = nullptr;
+            else
+                doomed->destroy();
+        }
     };
 
     using owner = std::unique_ptr<operation, destroyer>;
@@ -130,16 +142,33 @@ private:
     void on_ready() noexcept override {
         if constexpr (has_event_loop<Executor>) {
             operation_registry* const registry = registry_;
-            {
-                const Executor executor = work_.get_executor();
-                asio::post(executor, finisher{owner(this)});
-            }
+            if (!post_persistently(Executor(work_.get_executor()), [this] { return finisher{owner(this)}; }))
+                std::terminate();
             registry->delivered();
         } else if (!run_after_this_task(*this)) {
             // The caller may be the initiating function, and the pool stuck or stopped.
-            asio::post(asio::system_executor(),
-                       [self = owner(this)]() mutable { self.release()->run_errand(); });
+            const auto hop = [this] {
+                return [self = owner(this)]() mutable { self.release()->run_errand(); };
+            };
+            if (!post_persistently(asio::system_executor(), hop)) run_errand();
         }
+    }
+
+    /// A waiter must not be lost to a passing shortage of memory or threads, and nobody is there to be told
+    /// of one.
+    template <class Target, class MakeFunction>
+    bool post_persistently(Target target, MakeFunction make) noexcept {
+        constexpr int most_tries = 100;
+        for (int tries = 0; tries < most_tries; ++tries) {
+            const operation* const outer = std::exchange(being_posted, this);
+            try {
+                asio::post(target, make());
+            } catch (...) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            }
+            if (std::exchange(being_posted, outer) != nullptr) return true;
+        }
+        return false;
     }
 
     void run_errand() override {
@@ -163,6 +192,17 @@ void start_operation_on(const Executor& executor, Handler handler, job_ptr<> tas
         ->start();
 }
 
+/// What an `any_completion_executor` hides, if that is one of `Candidates`; else an empty executor.
+template <class... Candidates, class Erased>
+asio::any_io_executor revealed(const Erased& executor) {
+    asio::any_io_executor found;
+    const auto keep = [&found](const auto* candidate) {
+        if (candidate) found = *candidate;
+    };
+    (keep(executor.template target<Candidates>()), ...);
+    return found;
+}
+
 /// Makes `handler` wait for `task`. `entrance` is the door that the task is about to be offered to, if any.
 template <class Completion, class Handler>
 void start_operation(Handler handler, job_ptr<> task, relation kind, door* entrance = nullptr) {
@@ -172,6 +212,15 @@ void start_operation(Handler handler, job_ptr<> task, relation kind, door* entra
         if (const auto* plain = executor.template target<asio::io_context::executor_type>())
             return start_operation_on<Completion>(*plain, std::move(handler), std::move(task), kind,
                                                   entrance);
+    // The executor of an any_completion_handler does not tell its context, which must know of the operation.
+    using executor_type = std::remove_const_t<decltype(executor)>;
+    if constexpr (!has_event_loop<executor_type> && requires { executor.target_type(); }) {
+        using io_executor = asio::io_context::executor_type;
+        if (const auto known =
+                revealed<io_executor, basic_executor<>, asio::any_io_executor, asio::strand<io_executor>,
+                         asio::strand<basic_executor<>>, asio::strand<asio::any_io_executor>>(executor))
+            return start_operation_on<Completion>(known, std::move(handler), std::move(task), kind, entrance);
+    }
     start_operation_on<Completion>(executor, std::move(handler), std::move(task), kind, entrance);
 }
 

@@ -4,6 +4,7 @@
 // checker can put its own in their place.
 
 #include <atomic>
+#include <condition_variable>
 #include <cstddef>
 #include <mutex>
 
@@ -13,6 +14,7 @@ template <class T>
 using atomic = std::atomic<T>;
 
 using mutex = std::mutex;
+using condition_variable = std::condition_variable;
 
 inline constexpr std::size_t cache_line = 64;
 
