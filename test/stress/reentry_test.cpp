@@ -139,7 +139,7 @@ BOOST_AUTO_TEST_CASE(a_capture_may_call_the_pool_however_its_task_ends) {
     }
 }
 
-BOOST_AUTO_TEST_CASE(a_victim_that_always_resubmits_does_not_keep_the_newcomer_out) {
+BOOST_AUTO_TEST_CASE(a_victim_that_always_resubmits_does_not_hold_the_submitter_for_ever) {
     std::atomic<bool> retries{true};
     std::function<void()> retry;
     busy_pool pool({.capacity = 1, .on_saturation = discard_oldest_policy{}});
@@ -151,22 +151,22 @@ BOOST_AUTO_TEST_CASE(a_victim_that_always_resubmits_does_not_keep_the_newcomer_o
         }
     };
     pool.execute(on_destruction(retry));
-    const future<void> newcomer = pool.submit(nothing);
+    BOOST_TEST(error_from([&] { pool.execute(nothing); }) == errc::saturated);
     retries = false;
     pool.release_and_drain();
-    BOOST_TEST(!newcomer.error());
+    BOOST_TEST(is_balanced(pool.stats()));
 }
 
-BOOST_AUTO_TEST_CASE(an_expired_capture_that_submits_does_not_stop_the_deadlines) {
+BOOST_AUTO_TEST_CASE(what_an_expired_capture_submits_waits_in_line_instead_of_the_supervisor) {
     for (const saturation_policy& policy :
          std::vector<saturation_policy>{block_policy{}, caller_runs_policy{}}) {
         journal log;
         busy_pool pool({.capacity = 0, .on_saturation = policy});
-        const auto resubmit = [&] {
-            log.add(error_from([&] { pool.execute(nothing); }) ? "refused" : "accepted");
-        };
+        const auto resubmit = [&] { pool.execute(log.entry("resubmitted")); };
         pool.make_lane({}).submit(on_destruction(resubmit), {.max_wait = 1ms}).wait();
-        BOOST_TEST(log.text() == "refused");
+        BOOST_TEST(log.text() == "");
+        pool.release_and_drain();
+        BOOST_TEST(log.text() == "resubmitted");
     }
 }
 
