@@ -26,7 +26,7 @@ BOOST_AUTO_TEST_CASE(a_stuck_lane_holds_only_its_cap_and_another_runs_at_once) {
     for (int i = 0; i < 100; ++i) stuck.execute(held.holder());
     held.await_arrivals(4);
     await([&] { return stuck.stats().oldest_queued >= 20ms; });
-    BOOST_TEST(pool.stats().threads == 4U);
+    await([&] { return pool.stats().active == 4; });
     healthy.submit(nothing).get();
     BOOST_TEST(stuck.stats().active == 4U);
     BOOST_TEST(stuck.stats().queued == 96U);
@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(a_lane_applies_its_own_policy_to_its_own_queue) {
     occupy(db, held);
     const future<void> pools_own = pool.submit(nothing);
     const future<void> evicted = db.submit(ran.entry("old"));
-    post(db.gate(), ran.entry("new"));
+    boost::asio::post(db.gate(), ran.entry("new"));
     BOOST_TEST(evicted.error() == errc::evicted);
     held.open();
     pool.wait_idle();

@@ -319,21 +319,21 @@ BOOST_AUTO_TEST_SUITE(the_gate)
 
 BOOST_AUTO_TEST_CASE(a_post_meets_the_policy) {
     full_pool pool(discard_oldest_policy{});
-    post(pool.gate(), pool.entry("new"));
+    boost::asio::post(pool.gate(), pool.entry("new"));
     BOOST_TEST(pool.history() == "new");
 }
 
 BOOST_AUTO_TEST_CASE(a_post_is_refused_rather_than_run_here_or_blocked) {
     for (const saturation_policy& policy : {saturation_policy(caller_runs_policy{}), {block_policy{}}}) {
         full_pool pool(policy);
-        BOOST_TEST(error_from([&] { post(pool.gate(), pool.entry("new")); }) == errc::saturated);
+        BOOST_TEST(error_from([&] { boost::asio::post(pool.gate(), pool.entry("new")); }) == errc::saturated);
         BOOST_TEST(pool.history() == "a");
     }
 }
 
 BOOST_AUTO_TEST_CASE(a_dispatch_may_run_here) {
     full_pool pool(caller_runs_policy{});
-    dispatch(pool.gate(), pool.entry("new"));
+    boost::asio::dispatch(pool.gate(), pool.entry("new"));
     BOOST_TEST(pool.history() == "new a");
 }
 

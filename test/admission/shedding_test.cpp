@@ -171,12 +171,14 @@ BOOST_AUTO_TEST_CASE(an_unbounded_pool_meets_its_policy_after_the_interval_and_r
 }
 
 BOOST_AUTO_TEST_CASE(stale_tasks_expire_instead_of_running) {
-    busy_pool pool({.shed = quick});
-    const future<void> stale = pool.submit(nothing);
-    offer_until_refused(pool);
-    // Offers go on, as in an overload: without them shedding ends after an interval.
-    pool.release();
-    while (!stale.ready()) pool.try_execute(nothing);
+    future<void> stale;
+    thread_pool pool(one_thread({.shed = shedding{.target = 1ms, .interval = 200ms}}));
+    // The worker itself causes the overload, so that shedding is still on when it turns to the queue.
+    pool.execute([&] {
+        stale = pool.submit(nothing);
+        pool.execute(nothing);
+        offer_until_refused(pool);
+    });
     pool.wait_idle();
     BOOST_TEST(stale.error() == errc::expired);
     BOOST_TEST(pool.stats().expired >= 2U);

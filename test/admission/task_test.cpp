@@ -232,6 +232,12 @@ BOOST_AUTO_TEST_CASE(a_timed_wait_runs_nothing) {
     BOOST_TEST(!pool.submit([&] { return pool.submit(nothing).wait_for(2ms); }).get());
 }
 
+BOOST_AUTO_TEST_CASE(a_child_that_has_expired_is_not_run) {
+    thread_pool pool(1);
+    const auto parent = [&] { pool.submit(entry("child"), {.max_wait = 0s}).get(); };
+    BOOST_TEST(error_from([&] { pool.submit(parent).get(); }) == errc::expired);
+}
+
 BOOST_AUTO_TEST_CASE(a_worker_of_another_pool_runs_nothing) {
     busy_pool pool;
     thread_pool other(1);

@@ -54,16 +54,20 @@ BOOST_AUTO_TEST_CASE(a_job_never_starts_early_and_its_future_carries_the_result)
 }
 
 BOOST_AUTO_TEST_CASE(jobs_run_in_the_order_of_their_times) {
-    busy_pool pool;
-    pool.schedule_after(1h, events.entry("never"));
-    std::vector<future<void>> jobs;
-    const clock::time_point base = clock::now() + 50ms;
-    for (const int step : {3, 1, 2})
-        jobs.push_back(pool.schedule_at(base + step * 20ms, events.entry(std::to_string(step))));
-    await([&] { return pool.stats().queued >= 2; });
-    pool.release();
-    jobs.front().wait();
-    BOOST_TEST(events.text() == "1 2 3");
+    thread_pool pool(1);
+    // If scheduling is slower than the spacing the times may not be in order, so space them wider.
+    for (auto spacing = 5ms;; spacing *= 2) {
+        journal order;
+        std::vector<future<void>> jobs;
+        const clock::duration scheduling = time_of([&] {
+            for (const int step : {3, 1, 2})
+                jobs.push_back(pool.schedule_after(step * spacing, order.entry(std::to_string(step))));
+        });
+        for (const future<void>& each : jobs) each.wait();
+        if (scheduling >= spacing) continue;
+        BOOST_TEST(order.text() == "1 2 3");
+        break;
+    }
 }
 
 BOOST_AUTO_TEST_CASE(a_time_in_the_past_is_now_and_an_enormous_delay_holds_nothing_up) {
@@ -203,6 +207,16 @@ BOOST_AUTO_TEST_CASE(cancelling_during_a_run_stops_that_run_and_all_later_ones) 
     pool.join();
     BOOST_TEST(held.arrivals() == 1U);
     BOOST_TEST(is_balanced(pool.stats()));
+}
+
+BOOST_AUTO_TEST_CASE(a_job_may_cancel_itself) {
+    thread_pool pool(1);
+    periodic_job job;
+    job = pool.schedule_with_fixed_delay(
+        0s, 1ms, std::function<void()>([&] { held.arrive_and_wait(), job.cancel(); }));
+    held.open();
+    job.wait();
+    BOOST_TEST(job.runs() == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(cancelling_works_at_any_point_of_the_cycle) {

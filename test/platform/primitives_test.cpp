@@ -213,6 +213,21 @@ BOOST_AUTO_TEST_CASE(an_alarm_can_be_brought_forward_under_its_sleeper) {
     BOOST_CHECK(clock::now() < first_time);
 }
 
+BOOST_AUTO_TEST_CASE(spins_become_rare_while_they_are_wasted_and_return_once_one_pays) {
+    platform::spin_habit habit;
+    int spins = 0;
+    for (int chance = 0; chance < 1000; ++chance) {
+        if (!habit.should_spin()) continue;
+        ++spins;
+        habit.wasted();
+    }
+    BOOST_TEST(spins < 50);
+    await([&] { return habit.should_spin(); });
+    habit.paid();
+    habit.wasted();
+    BOOST_TEST(habit.should_spin());
+}
+
 BOOST_AUTO_TEST_CASE(the_coarse_clock_is_never_ahead) {
     const clock::time_point coarse = platform::coarse_now();
     BOOST_CHECK(coarse <= platform::now());

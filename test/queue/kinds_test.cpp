@@ -3,6 +3,7 @@
 #include "support/busy_pool.hpp"
 
 #include <boost/asio/detached.hpp>
+#include <boost/asio/post.hpp>
 
 #include <algorithm>
 #include <array>
@@ -52,7 +53,7 @@ BOOST_AUTO_TEST_CASE(tasks_start_in_order_whichever_door_they_came_by) {
             case 3: pool.submit(task); break;
             case 4: pool.async_submit(task, boost::asio::detached); break;
             case 5: pool.async_try_submit(task, boost::asio::detached); break;
-            default: post(pool.gate(), task);
+            default: boost::asio::post(pool.gate(), task);
             }
         }
         pool.release_and_drain();
@@ -208,6 +209,19 @@ BOOST_AUTO_TEST_CASE(removing_everything_destroys_the_queued_tasks_and_spares_th
         pool.release_and_drain();
         BOOST_TEST(pool.stats().completed == 3U);
         BOOST_TEST(pool.stats().cancelled == 2U);
+    });
+}
+
+BOOST_AUTO_TEST_CASE(a_removal_predicate_may_call_the_pool_or_throw) {
+    for_each_kind([](queue_kind kind) {
+        busy_pool pool({.queue = kind});
+        pool.execute(nothing, {.label = "a"});
+        pool.execute(nothing, {.label = "b"});
+        const auto fails_on_the_last = [&](const task_info&) {
+            return pool.queued_tasks().size() > 1 ? true : throw std::runtime_error("predicate");
+        };
+        BOOST_TEST(message_from([&] { pool.remove_if(fails_on_the_last); }) == "predicate");
+        BOOST_TEST(queued_labels(pool) == "b");
     });
 }
 

@@ -1,10 +1,12 @@
-// The parts below a door, with no pool: the bound, and the segmented queue.
+// The parts below a door, with no pool: the bound, the segmented queue and the backlog.
 
+#include "queue/backlog.hpp"
 #include "queue/bound.hpp"
 #include "queue/segmented_queue.hpp"
 #include "support/observing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <random>
@@ -302,10 +304,10 @@ BOOST_AUTO_TEST_CASE(each_item_leaves_once_and_in_its_producers_order_while_swee
                 return true;
             });
     }
-    for (std::vector<int>& own : popped) {
-        const auto odd = std::stable_partition(own.begin(), own.end(), [](int n) { return n % 2 == 0; });
-        BOOST_TEST(std::is_sorted(own.begin(), odd));
-        BOOST_TEST(std::is_sorted(odd, own.end()));
+    for (const std::vector<int>& own : popped) {
+        std::array<std::vector<int>, 2> by_producer;
+        for (const int each : own) by_producer.at(each % 2 == 0 ? 0 : 1).push_back(each);
+        for (const std::vector<int>& each : by_producer) BOOST_TEST(std::is_sorted(each.begin(), each.end()));
         all.insert(all.end(), own.begin(), own.end());
     }
     std::sort(all.begin(), all.end());
@@ -313,6 +315,43 @@ BOOST_AUTO_TEST_CASE(each_item_leaves_once_and_in_its_producers_order_while_swee
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_CASE(the_dead_cells_of_cancelled_tasks_do_not_pile_up_behind_a_live_head) {
+    struct counted_node final : task_node {
+        explicit counted_node(std::shared_ptr<int> token) : task_node(0), counted(std::move(token)) {}
+        std::shared_ptr<int> counted;
+    };
+    struct deaf final : room_listener {
+        void on_room() noexcept override {}
+    } listener;
+
+    for (const queue_kind kind :
+         {queue_kind::segmented, queue_kind::lockfree, queue_kind::mutex, queue_kind::priority}) {
+        const auto token = std::make_shared<int>();
+        segment_store store;
+        backlog tasks(kind, unbounded, store, listener);
+        long most_alive = 0;
+        for (int i = 0; i < 10'000; ++i) {
+            const boost::intrusive_ptr<task_node> node(new counted_node(token));
+            node->advance(phase::outside, phase::queued);
+            tasks.try_enter();
+            tasks.push([&](work& into) { into.emplace<node_reference>(node); }, 0, {}, [] {});
+            if (i == 0) continue;
+            node->advance(phase::queued, phase::done);
+            tasks.note_dead_cell();
+            tasks.free_place();
+            most_alive = std::max(most_alive, token.use_count());
+        }
+        BOOST_TEST(most_alive < 1000);
+
+        cell_releaser releaser(store);
+        int live = 0;
+        for (queued_task next; tasks.pop(queue_end::next_to_run, phase::running, next, releaser);
+             next.reset())
+            ++live;
+        BOOST_TEST(live == 1);
+    }
+}
 
 } // namespace
 } // namespace bellows::test

@@ -52,7 +52,7 @@ BOOST_AUTO_TEST_CASE(every_door_refuses_while_shutting_down_and_once_terminated)
         BOOST_TEST(pool.try_execute(nothing) == errc::shut_down);
         BOOST_TEST(error_from([&] { pool.execute(nothing); }) == errc::shut_down);
         BOOST_TEST(error_from([&] { pool.submit(nothing); }) == errc::shut_down);
-        BOOST_TEST(error_from([&] { post(pool.gate(), nothing); }) == errc::shut_down);
+        BOOST_TEST(error_from([&] { asio::post(pool.gate(), nothing); }) == errc::shut_down);
         pool.release();
         pool.await_termination();
     }
@@ -290,6 +290,13 @@ BOOST_AUTO_TEST_CASE(an_attached_thread_works_beyond_max_until_the_pool_stops) {
     pool.stop();
     attached.join();
     BOOST_TEST(pool.stats().threads == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(attaching_to_a_terminated_pool_returns_at_once) {
+    thread_pool pool(1);
+    pool.join();
+    pool.attach();
+    BOOST_TEST(pool.stats().largest_threads == 0U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

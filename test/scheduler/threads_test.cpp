@@ -79,6 +79,12 @@ BOOST_AUTO_TEST_CASE(a_handler_waits_until_a_thread_can_start) {
     ran.await_arrivals(1);
 }
 
+BOOST_AUTO_TEST_CASE(with_no_worker_the_waiters_of_lane_tasks_and_due_jobs_are_told) {
+    thread_pool pool(settings(1));
+    BOOST_TEST(error_from([&] { pool.make_lane({}).submit(nothing).get(); }) == errc::no_thread);
+    BOOST_TEST(error_from([&] { pool.schedule_after(1ms, nothing).get(); }) == errc::no_thread);
+}
+
 BOOST_AUTO_TEST_CASE(an_empty_thread_is_a_failed_start) {
     thread_pool pool(options{.thread_factory = [](const std::function<void()>&) { return std::thread(); },
                              .on_error = errors.errors()});
