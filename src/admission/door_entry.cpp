@@ -30,23 +30,33 @@ bool must_keep_moving() noexcept {
     return here.serves_line || (here.home && !here.self);
 }
 
-/// Counts the calling thread, if `counts`, and says how many that makes.
+/// Counts the calling thread in `total`, if it `counts`.
 class headcount {
 public:
-    headcount(platform::atomic<std::size_t>& total, bool counts) noexcept
-        : total_(total), value_(counts ? total.fetch_add(1, std::memory_order_relaxed) + 1 : 0) {}
+    headcount(platform::atomic<std::size_t>& total, bool counts) noexcept : total_(total), counted_(counts) {
+        if (counted_) total_.fetch_add(1, std::memory_order_relaxed);
+    }
+
     headcount(const headcount&) = delete;
     headcount& operator=(const headcount&) = delete;
 
     ~headcount() {
-        if (value_ > 0) total_.fetch_sub(1, std::memory_order_relaxed);
+        if (counted_) total_.fetch_sub(1, std::memory_order_relaxed);
     }
 
-    bool reaches(std::size_t limit) const noexcept { return value_ > 0 && value_ >= limit; }
+    /// Leaves the count if that has reached `limit`. Of several threads that ask at once, only the excess do.
+    bool leave_if_at(std::size_t limit) noexcept {
+        for (std::size_t seen = total_.load(std::memory_order_relaxed); counted_ && seen >= limit;) {
+            if (!total_.compare_exchange_weak(seen, seen - 1, std::memory_order_relaxed)) continue;
+            counted_ = false;
+            return true;
+        }
+        return false;
+    }
 
 private:
     platform::atomic<std::size_t>& total_;
-    std::size_t value_;
+    bool counted_;
 };
 
 } // namespace
@@ -198,21 +208,21 @@ errc door::block_for_room(const arrival& task, duration limit) {
     const clock::time_point expires = details ? details->expires : never;
     const clock::time_point deadline = std::min(after(platform::now(), limit), expires);
 
-    // If all who could make room wait for it, none ever will. The last of them is refused instead.
     const thread_role& here = this_thread_role();
     const bool is_worker = here.serving == &pool_ && deadline == never;
-    const headcount workers(pool_.workers_blocked_at_doors(), is_worker);
-    const headcount own_tasks(own_tasks_blocked_,
-                              is_worker && here.self->task_door.load(std::memory_order_relaxed) == this);
-    if (workers.reaches(pool_.placement_limits().max + pool_.attached_threads()) ||
-        own_tasks.reaches(running_limit()))
-        return errc::saturated;
+    headcount workers(pool_.workers_blocked_at_doors(), is_worker);
+    headcount own_tasks(own_tasks_blocked_,
+                        is_worker && here.self->task_door.load(std::memory_order_relaxed) == this);
 
     const blocking_scope blocking;
     for (;;) {
         const std::uint64_t round = room_.round();
         backlog_.want_room();
         if (const errc reason = try_admit(task); reason != errc::saturated) return reason;
+        // If all who could make room wait for it, none ever will. One of them is refused instead.
+        if (workers.leave_if_at(pool_.placement_limits().max + pool_.attached_threads()) ||
+            own_tasks.leave_if_at(running_limit()))
+            return errc::saturated;
         if (!room_.block(round, deadline)) return deadline == expires ? errc::expired : errc::saturated;
     }
 }

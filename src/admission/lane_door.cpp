@@ -58,7 +58,9 @@ void lane_door::run_errand() {
 }
 
 bool lane_door::run_out_of_turn(worker& self, job& task) {
-    if (!take_slot()) return false;
+    // Once the destructor has stopped the handlers, coroutines will not give their slots back.
+    const bool is_closing = pool().stop_token().stop_requested();
+    if (!take_slot(is_closing ? counts().running_coroutines() : 0)) return false;
     if (!task.advance(phase::queued, phase::running)) {
         release_slot();
         return false;
@@ -74,9 +76,9 @@ void lane_door::on_finished(worker*) noexcept {
     tasks().lend_seats();
 }
 
-bool lane_door::take_slot() noexcept {
+bool lane_door::take_slot(std::size_t frozen) noexcept {
     const std::lock_guard lock(mutex_);
-    if (running() >= running_limit()) return false;
+    if (running() - std::min(frozen, running()) >= running_limit()) return false;
     running_.store(running() + 1, std::memory_order_relaxed);
     return true;
 }
@@ -90,7 +92,8 @@ void lane_door::release_slot() noexcept {
 }
 
 std::size_t lane_door::width() const noexcept {
-    return std::max<std::size_t>(std::min(queued(), running_limit() - running()), 1);
+    return std::max<std::size_t>(std::min(queued(), running_limit() - std::min(running(), running_limit())),
+                                 1);
 }
 
 bool lane_door::has_tasks() noexcept {

@@ -37,7 +37,7 @@ private:
     void run_errand() override;
     std::size_t width() const noexcept override;
 
-    bool take_slot() noexcept;
+    bool take_slot(std::size_t frozen = 0) noexcept;
     void release_slot() noexcept;
     void ask_for_worker() noexcept;
 

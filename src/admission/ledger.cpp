@@ -37,6 +37,12 @@ void ledger::unlist_running(job_details& finished) noexcept {
     running_.erase(running_.iterator_to(finished));
 }
 
+std::size_t ledger::running_coroutines() noexcept {
+    const std::lock_guard lock(mutex_);
+    const auto is_coroutine = [](const job_details& each) { return !job_control(each.owner).is_portable(); };
+    return static_cast<std::size_t>(std::count_if(running_.begin(), running_.end(), is_coroutine));
+}
+
 job_ptr<> ledger::find_awaited_coroutine() noexcept {
     const std::lock_guard lock(mutex_);
     for (job_details& each : running_) {

@@ -57,6 +57,7 @@ public:
 
     void list_running(job_details& started) noexcept;
     void unlist_running(job_details& finished) noexcept;
+    std::size_t running_coroutines() noexcept;
     job_ptr<> find_awaited_coroutine() noexcept;
     void add_running_to(std::vector<running_task>& tasks, clock::time_point now);
 

@@ -70,7 +70,7 @@ void core::reconfigure(const changes& wanted) {
         scheduler_.set_limits(limits_of(settings_));
     }
     scheduler_.heed_limits();
-    door_.on_room();
+    rouse_waiters();
 }
 
 options core::configuration() {
@@ -108,13 +108,13 @@ void core::close_doors() noexcept {
 
 bool core::lanes_have_tasks() noexcept { return schedule_.due_jobs().has_tasks() || lanes_.any_has_tasks(); }
 
-void core::turn_waiters_away() noexcept {
+void core::rouse_waiters() noexcept {
     for_each_door([](door& each) { each.on_room(); });
 }
 
 void core::shutdown() {
     scheduler_.shut_down(scheduler::hold(scheduler_));
-    turn_waiters_away();
+    rouse_waiters();
     schedule_.cancel_excluded_by_shutdown();
 }
 
@@ -131,7 +131,7 @@ std::vector<task> core::shutdown_now() {
         for_each_door([&](door& each) { each.hand_back_all(unstarted); });
         std::ranges::rotate(unstarted, unstarted.begin() + not_yet_due);
     }
-    turn_waiters_away();
+    rouse_waiters();
     std::erase_if(unstarted, [](const task& each) { return !task_access::is_portable(each); });
     return unstarted;
 }
@@ -148,7 +148,7 @@ void core::close() noexcept {
         const scheduler::hold held(scheduler_);
         scheduler_.begin_closing(held);
         scheduler_.request_stop();
-        turn_waiters_away();
+        rouse_waiters();
         schedule_.cancel_not_yet_due();
         scheduler_.faults().guard([&] {
             do scheduler_.drain(held);

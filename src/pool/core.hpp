@@ -61,7 +61,8 @@ private:
         visit(schedule_.due_jobs());
     }
 
-    void turn_waiters_away() noexcept;
+    /// Has all who wait for room look again: the limits have changed, or the doors have closed.
+    void rouse_waiters() noexcept;
     bool widen_stuck_lanes() noexcept;
 
     std::weak_ptr<core> self_;
