@@ -29,6 +29,9 @@ add_library(bellows::bellows ALIAS bellows)
 target_compile_features(bellows PUBLIC cxx_std_20)
 target_include_directories(bellows PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(bellows PUBLIC Boost::headers Threads::Threads)
+# These take half of the time that a source file needs.
+target_precompile_headers(bellows PRIVATE <algorithm> <chrono> <condition_variable> <functional> <memory>
+    <stop_token> <thread> <vector> <boost/system/system_error.hpp>)
 set_target_properties(bellows PROPERTIES
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON

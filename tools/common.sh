@@ -6,23 +6,40 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 base_packages=(g++ cmake ninja-build libboost1.81-dev libboost-context1.81-dev libboost-test1.81-dev
                libsqlite3-dev relacy-dev)
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Installs those of the named Debian packages that are missing. Never removes one.
 need() {
     if ! command -v apt-get >/dev/null; then
         echo "This needs your system's equivalents of these Debian packages: $*" >&2
         return
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    ((EUID == 0)) || as_root=(sudo)
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-remove --no-install-recommends "${missing[@]}" >&2
+}
+
+# Puts promtool in PATH. Its Debian package is only unpacked, since installing it would start a server.
+need_promtool() {
+    local folder=$PWD/build/env/prometheus
+    PATH=$PATH:$folder/usr/bin
+    if command -v promtool >/dev/null; then return; fi
+    if ! command -v apt-get >/dev/null; then
+        echo "The tests of the metrics need Prometheus's promtool" >&2
+        return
+    fi
+    as_root apt-get update -qq >&2
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb .) >&2
 }
 
 # conda_environment NAME PACKAGE...: installs conda-forge packages in build/env/NAME, once.
@@ -50,6 +67,7 @@ build() {
 run_tests() {
     local preset=$1
     shift
+    need_promtool
     build "$preset" tests
     ctest --test-dir "build/$preset" --output-on-failure --no-tests=error "$@"
 }
