@@ -1,0 +1,118 @@
+#pragma once
+
+#include "scenarios/fake_reactor.hpp"
+#include "scenarios/scenario.hpp"
+
+#include <bellows/detail/admission/entrance.hpp>
+#include <bellows/detail/convenience/core_access.hpp>
+#include <bellows/detail/scheduler/handlers.hpp>
+#include <bellows/pool_control.hpp>
+
+namespace bellows::model {
+
+using namespace std::chrono_literals;
+
+using action = std::function<void()>;
+using detail::caller;
+using job = detail::job_ptr<detail::value_job<void>>;
+
+/// Offers a task without an identity, and says whether it was accepted.
+inline bool execute(detail::door& door, action body, caller who = caller::tries) {
+    try {
+        return !detail::offer_task(door, detail::plain_task_builder(std::move(body)), nullptr, who);
+    } catch (const rejected_execution&) {
+        return false;
+    }
+}
+
+/// A refusal is the job's outcome.
+inline job submit(detail::door& door, action body, const task_options& options = {}) {
+    job made = detail::make_job<void>(std::move(body), options);
+    detail::offer_job(door, *made, caller::suspends);
+    return made;
+}
+
+/// Waits for the job, and says whether it has a result of its own.
+inline bool succeeds(const job& awaited) {
+    awaited->wait_until(detail::never);
+    return !awaited->error();
+}
+
+/// The real pool, with a fake reactor where `thread_pool` has Asio.
+class pool final : public pool_control {
+public:
+    explicit pool(options settings) : pool_control(std::move(settings), std::make_unique<fake_reactor>()) {}
+    explicit pool(std::size_t threads) : pool_control(threads, std::make_unique<fake_reactor>()) {}
+    ~pool() { close(); }
+
+    operator detail::door&() const { return detail::door_of(core()); }
+    detail::scheduler& workers() const { return detail::scheduler_of(core()); }
+
+    std::shared_ptr<detail::door> make_lane(lane_options settings) const {
+        return detail::make_lane(core(), std::move(settings));
+    }
+
+    void post(action handler) const {
+        detail::post_handler(workers(), detail::plain_task_builder(std::move(handler)));
+    }
+
+    /// Sends it as a handler or as a task, which must be accepted.
+    void send(action body) const {
+        if (choose(2) == 0) return post(std::move(body));
+        check(execute(*this, std::move(body)), "an open pool with room accepts");
+    }
+
+    /// Returns no job if it was refused.
+    job schedule_after(duration delay, action body) const {
+        const job made = detail::make_job<void>(std::move(body), {});
+        try {
+            detail::schedule_job(core(), *made, {.first_delay = delay});
+        } catch (const rejected_execution&) {
+            return nullptr;
+        }
+        return made;
+    }
+
+    /// These two do what Asio does for an I/O operation.
+    void start_io() const {
+        detail::reactor_wanted(workers());
+        detail::work_started(workers());
+    }
+
+    void complete_io(action handler) const {
+        static_cast<fake_reactor&>(detail::reactor_of(core())).raise([&to = workers(), handler] {
+            detail::post_handler(to, detail::plain_task_builder(handler));
+            detail::work_finished(to);
+        });
+    }
+};
+
+inline action counting(counter& runs) {
+    return [&runs] {
+        step();
+        runs.add();
+    };
+}
+
+inline queue_kind any_queue() {
+    return one_of({queue_kind::segmented, queue_kind::segmented, queue_kind::priority});
+}
+
+/// A pool that is either of a fixed size or quick to retire all its threads.
+inline options up_to(std::size_t threads) {
+    return {.core_threads = choose(2) == 0 ? threads : 0,
+            .max_threads = threads,
+            .keep_alive = one_of({0us, 100us}),
+            .queue = any_queue()};
+}
+
+/// Leaves the workers anywhere between busy and asleep, or not yet started.
+inline void maybe_warm_up(pool& workers) {
+    if (choose(4) == 0) return;
+    workers.prestart_core_threads();
+    counter runs;
+    workers.post(counting(runs));
+    runs.await();
+}
+
+} // namespace bellows::model

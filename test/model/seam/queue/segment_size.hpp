@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace bellows::detail {
+
+/// Two cells and the header, so that a handful of items fills, links and recycles segments.
+inline constexpr std::uint64_t segment_slots = 3;
+
+} // namespace bellows::detail
