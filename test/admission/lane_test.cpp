@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(a_blocked_submitter_gets_the_slot_that_comes_free) {
 BOOST_AUTO_TEST_CASE(the_holder_of_the_last_slot_is_refused_rather_than_left_to_wait_for_itself) {
     thread_pool pool(4);
     const lane db = pool.make_lane({.max_running = 1, .capacity = 0, .on_saturation = block_policy{}});
-    BOOST_TEST(error_from([&] { db.submit([&] { db.execute(nothing); }).get(); }) == errc::saturated);
+    BOOST_TEST(error_from(reading(db.submit([&] { db.execute(nothing); }))) == errc::saturated);
 }
 
 BOOST_AUTO_TEST_CASE(the_default_max_wait_applies_to_tasks_that_set_none) {
@@ -120,7 +120,7 @@ BOOST_AUTO_TEST_CASE(the_default_max_wait_applies_to_tasks_that_set_none) {
     const lane db = pool.make_lane({.max_wait = 1ms});
     db.execute(ran.entry("plain"));
     const future<void> patient = db.submit(ran.entry("patient"), {.max_wait = 1h});
-    BOOST_TEST(error_from([&] { db.submit(nothing).get(); }) == errc::expired);
+    BOOST_TEST(error_from(reading(db.submit(nothing))) == errc::expired);
     pool.release_and_drain();
     BOOST_TEST(ran.text() == "patient");
     BOOST_TEST(db.stats().expired == 2U);

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(its_exception_goes_where_it_would_from_a_worker) {
     full_pool pool(caller_runs_policy{});
     pool.execute(throwing("reported"));
     const future<void> awaited = pool.submit(throwing("awaited"));
-    BOOST_TEST(message_from([&] { awaited.get(); }) == "awaited");
+    BOOST_TEST(message_from(reading(awaited)) == "awaited");
     BOOST_TEST(pool.history() == "reported a");
 }
 
@@ -192,7 +192,7 @@ BOOST_AUTO_TEST_CASE(closing_the_door_turns_every_blocked_submitter_away) {
 
 BOOST_AUTO_TEST_CASE(the_last_worker_is_refused_rather_than_left_to_wait_for_itself) {
     thread_pool pool(one_thread({.capacity = 0, .on_saturation = block_policy{}}));
-    BOOST_TEST(error_from([&] { pool.submit([&] { pool.execute(nothing); }).get(); }) == errc::saturated);
+    BOOST_TEST(error_from(reading(pool.submit([&] { pool.execute(nothing); }))) == errc::saturated);
 }
 
 BOOST_AUTO_TEST_CASE(producers_are_slowed_to_the_pools_pace_and_lose_nothing) {

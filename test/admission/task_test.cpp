@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_CASE(queued_tasks_expire_while_every_worker_is_held_and_free_the
     const clock::time_point start = clock::now();
     const future<void> first = pool.submit(ran.entry("expired"), {.max_wait = 10ms});
     for (int i = 1; i < 1000; ++i) pool.execute(ran.entry("expired"), {.max_wait = 10ms});
-    BOOST_TEST(error_from([&] { first.get(); }) == errc::expired);
+    BOOST_TEST(error_from(reading(first)) == errc::expired);
     BOOST_CHECK(clock::now() - start >= 10ms);
     await([&] { return pool.stats().expired == 1000; });
     for (int i = 0; i < 1000; ++i) pool.execute(nothing);
@@ -53,14 +53,14 @@ BOOST_AUTO_TEST_CASE(a_time_out_waits_for_the_body_and_overrides_its_value) {
     await_arrivals(1);
     BOOST_TEST(!result.ready());
     open();
-    BOOST_TEST(error_from([&] { result.get(); }) == errc::timed_out);
+    BOOST_TEST(error_from(reading(result)) == errc::timed_out);
 }
 
 BOOST_AUTO_TEST_CASE(an_abandoned_body_still_holds_its_thread_and_shows_in_the_stats) {
     thread_pool pool(one_thread({.capacity = 0}));
     const future<void> result =
         pool.submit(holder(), {.label = "lookup", .timeout = 5ms, .on_timeout = timeout_mode::abandon});
-    BOOST_TEST(error_from([&] { result.get(); }) == errc::timed_out);
+    BOOST_TEST(error_from(reading(result)) == errc::timed_out);
     BOOST_TEST(pool.try_execute(nothing) == errc::saturated);
     const running_task body = pool.stats().longest_running.at(0);
     BOOST_TEST(body.label == "lookup");
@@ -235,7 +235,7 @@ BOOST_AUTO_TEST_CASE(a_timed_wait_runs_nothing) {
 BOOST_AUTO_TEST_CASE(a_child_that_has_expired_is_not_run) {
     thread_pool pool(1);
     const auto parent = [&] { pool.submit(entry("child"), {.max_wait = 0s}).get(); };
-    BOOST_TEST(error_from([&] { pool.submit(parent).get(); }) == errc::expired);
+    BOOST_TEST(error_from(reading(pool.submit(parent))) == errc::expired);
 }
 
 BOOST_AUTO_TEST_CASE(a_worker_of_another_pool_runs_nothing) {

@@ -159,7 +159,7 @@ BOOST_AUTO_TEST_CASE(during_the_run_it_waits_for_the_body_and_discards_what_that
         stopped.await_arrivals(1);
         BOOST_TEST(!result.ready());
         stopped.open();
-        BOOST_TEST(error_from([&] { result.get(); }) == errc::interrupted);
+        BOOST_TEST(error_from(reading(result)) == errc::interrupted);
     }
 }
 
@@ -196,7 +196,7 @@ BOOST_AUTO_TEST_CASE(futures_come_in_input_order_and_a_failure_stays_in_its_own)
     BOOST_REQUIRE(results.size() == 3U);
     BOOST_TEST(results[0].wait_for(0s));
     BOOST_TEST(results[0].get() == 1);
-    BOOST_TEST(message_from([&] { results[1].get(); }) == "second");
+    BOOST_TEST(message_from(reading(results[1])) == "second");
     BOOST_TEST(results[2].get() == 3);
 }
 
@@ -265,8 +265,8 @@ BOOST_AUTO_TEST_CASE(the_first_success_ends_the_call_and_the_other_tasks) {
 BOOST_AUTO_TEST_CASE(with_no_success_the_last_failure_is_thrown) {
     thread_pool pool(1);
     BOOST_CHECK_THROW(invoke_any(pool, int_tasks()), std::invalid_argument);
-    const int_tasks tasks{giving(1, throwing("first")), giving(2, throwing("last"))};
-    BOOST_TEST(message_from([&] { invoke_any(pool, tasks); }) == "last");
+    const int_tasks tasks{giving(1, throwing("first")), giving(2, [] { throw std::domain_error("last"); })};
+    BOOST_CHECK_THROW(invoke_any(pool, tasks), std::domain_error);
 }
 
 BOOST_AUTO_TEST_CASE(it_times_out_no_sooner_than_asked_and_leaves_nothing_queued) {
@@ -285,7 +285,7 @@ BOOST_AUTO_TEST_CASE(successes_and_failures_come_once_each_in_the_order_they_end
     thread_pool pool(2);
     add(pool.submit(giving(1, slow.holder())));
     add(pool.submit(giving(2, throwing("second"))));
-    BOOST_TEST(message_from([&] { take().get(); }) == "second");
+    BOOST_TEST(message_from(reading(take())) == "second");
     add(pool.submit(giving(3)));
     BOOST_TEST(take().get() == 3);
     BOOST_TEST(size() == 1U);

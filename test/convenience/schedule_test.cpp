@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(a_job_never_starts_early_and_its_future_carries_the_result)
     const auto at_time = pool.schedule_at(due, &clock::now);
     const auto at_wall_time = pool.schedule_at(std::chrono::system_clock::now() + 11ms, &clock::now);
     for (const auto* started : {&after_delay, &at_time, &at_wall_time}) BOOST_CHECK(started->get() >= due);
-    BOOST_TEST(message_from([&] { pool.schedule_after(1ms, throwing("late")).get(); }) == "late");
+    BOOST_TEST(message_from(reading(pool.schedule_after(1ms, throwing("late")))) == "late");
 }
 
 BOOST_AUTO_TEST_CASE(jobs_run_in_the_order_of_their_times) {
@@ -192,7 +192,7 @@ BOOST_AUTO_TEST_CASE(on_request_an_exception_ends_the_job_and_stays_in_its_handl
     thread_pool pool(1);
     const periodic_job job = pool.schedule_at_fixed_rate(0s, 1ms, throwing_on_second_run(),
                                                          {.on_exception = periodic_error::stop});
-    BOOST_TEST(message_from([&] { job.get(); }) == "second");
+    BOOST_TEST(message_from(reading(job)) == "second");
     BOOST_TEST(job.runs() == 2U);
     BOOST_TEST(pool.stats().scheduled == 0U);
 }
@@ -203,7 +203,7 @@ BOOST_AUTO_TEST_CASE(cancelling_during_a_run_stops_that_run_and_all_later_ones) 
     held.await_arrivals(1);
     BOOST_TEST(pool.stats().longest_running.at(0).label == "sweep");
     BOOST_TEST(job.cancel());
-    BOOST_TEST(error_from([&] { job.get(); }) == errc::interrupted);
+    BOOST_TEST(error_from(reading(job)) == errc::interrupted);
     pool.join();
     BOOST_TEST(held.arrivals() == 1U);
     BOOST_TEST(is_balanced(pool.stats()));
@@ -268,7 +268,7 @@ BOOST_AUTO_TEST_CASE(delayed_jobs_can_be_cancelled_by_shutdown_unless_they_are_d
     BOOST_TEST(later.error() == errc::cancelled);
     pool.release();
     pool.await_termination();
-    BOOST_TEST(!error_from([&] { due.get(); }));
+    BOOST_TEST(!error_from(reading(due)));
 }
 
 BOOST_AUTO_TEST_CASE(periodic_jobs_can_outlive_shutdown_until_they_are_cancelled) {

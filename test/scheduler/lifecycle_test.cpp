@@ -160,7 +160,7 @@ BOOST_AUTO_TEST_CASE(a_task_handed_back_outlives_its_pool_and_answers_its_waiter
     BOOST_TEST(events.text() == "run");
 
     left[3]();
-    BOOST_TEST(message_from([&] { waiters[3].get(); }) == "awaited");
+    BOOST_TEST(message_from(reading(waiters[3])) == "awaited");
     BOOST_TEST(message_from(std::ref(left[4])) == "plain");
 }
 
@@ -249,7 +249,7 @@ BOOST_AUTO_TEST_CASE(a_wait_for_the_pool_from_inside_it_fails_and_changes_nothin
     const std::function<void()> waits[] = {[&] { pool.join(); }, [&] { pool.wait_idle(); },
                                            [&] { pool.await_termination(); }};
     for (const std::function<void()>& wait : waits)
-        BOOST_CHECK(error_from([&] { pool.submit(wait).get(); }) ==
+        BOOST_CHECK(error_from(reading(pool.submit(wait))) ==
                     boost::system::errc::resource_deadlock_would_occur);
     pool.wait_idle();
     BOOST_TEST(pool.state() == pool_state::running);
@@ -369,7 +369,7 @@ BOOST_AUTO_TEST_CASE(the_captures_of_a_task_may_hold_the_last_reference_to_its_p
         pool.reset();
         start.open();
         destroyed.await_arrivals(1);
-        if (is_awaited) BOOST_TEST(!error_from([&] { result.get(); }));
+        if (is_awaited) BOOST_TEST(!error_from(reading(result)));
     }
 }
 

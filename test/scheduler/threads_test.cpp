@@ -82,7 +82,7 @@ BOOST_AUTO_TEST_CASE(a_handler_waits_until_a_thread_can_start) {
 BOOST_AUTO_TEST_CASE(with_no_worker_the_waiters_of_lane_tasks_and_due_jobs_are_told) {
     thread_pool pool(settings(1));
     BOOST_TEST(error_from([&] { pool.make_lane({}).submit(nothing).get(); }) == errc::no_thread);
-    BOOST_TEST(error_from([&] { pool.schedule_after(1ms, nothing).get(); }) == errc::no_thread);
+    BOOST_TEST(error_from(reading(pool.schedule_after(1ms, nothing))) == errc::no_thread);
 }
 
 BOOST_AUTO_TEST_CASE(an_empty_thread_is_a_failed_start) {
@@ -285,7 +285,7 @@ BOOST_AUTO_TEST_CASE(only_those_without_a_waiter_reach_on_error_and_the_worker_l
     thread_pool pool(one_thread({.on_thread_start = entry("start"), .on_error = errors()}));
     pool.execute(throwing("plain"));
     pool.execute(throwing("labelled"), {.label = "x"});
-    BOOST_TEST(message_from([&] { pool.submit(throwing("awaited")).get(); }) == "awaited");
+    BOOST_TEST(message_from(reading(pool.submit(throwing("awaited")))) == "awaited");
     post(pool, throwing("handler"));
     pool.wait_idle();
     BOOST_TEST(text() == "start plain labelled handler");
@@ -312,7 +312,7 @@ BOOST_AUTO_TEST_CASE(what_on_error_throws_goes_to_stderr) {
 
 BOOST_AUTO_TEST_CASE(terminate_leaves_awaited_exceptions_to_their_waiters) {
     thread_pool pool(options{.on_unhandled = unhandled_exception::terminate});
-    BOOST_TEST(message_from([&] { pool.submit(throwing("awaited")).get(); }) == "awaited");
+    BOOST_TEST(message_from(reading(pool.submit(throwing("awaited")))) == "awaited");
 }
 
 constexpr int terminated_at_the_throw = 42;

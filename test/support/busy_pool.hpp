@@ -29,6 +29,13 @@ inline std::function<void()> until_stopped(latch& started) {
     };
 }
 
+/// A call of `get` that keeps the future until the exception has been read. ThreadSanitizer cannot see the
+/// count inside `exception_ptr`, and reports a race if a worker is the one to free the exception.
+template <class T>
+std::function<void()> reading(const future<T>& result) {
+    return [&result] { result.get(); };
+}
+
 inline options one_thread(options settings) {
     settings.core_threads = settings.max_threads = 1;
     return settings;
