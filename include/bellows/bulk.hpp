@@ -75,10 +75,7 @@ struct batch {
         for (auto&& each : tasks) {
             // A slot first: once the task is accepted, keeping its future must not fail.
             futures.emplace_back();
-            task_options limited = options;
-            // Under a policy that blocks or runs tasks here, submitting alone can pass the deadline.
-            if (deadline != never && clock::now() >= deadline) limited.max_wait = duration();
-            futures.back() = pool.submit(static_cast<element_t<Range>>(each), limited);
+            futures.back() = pool.submit_by(deadline, static_cast<element_t<Range>>(each), options);
         }
     }
 
@@ -139,7 +136,8 @@ range_result_t<Range> invoke_any(const doors& pool, Range&& tasks, duration limi
     for (const auto& each : batch.futures) order.add(detail::future_access::job_of(each));
     for (;;) {
         const auto next = boost::static_pointer_cast<detail::value_job<result>>(order.take(deadline));
-        if (!next) throw boost::system::system_error(errc::timed_out, "bellows: invoke_any");
+        if (!next || (next->error() == errc::cancelled && order.size() == 0 && clock::now() >= deadline))
+            throw boost::system::system_error(errc::timed_out, "bellows: invoke_any");
         if (!next->failure() || order.size() == 0)
             return detail::future_access::wrap<future<result>>(next).get();
     }

@@ -17,6 +17,11 @@
 
 namespace bellows {
 
+namespace detail {
+template <class T>
+struct batch;
+}
+
 /// The ways to offer a task to a `thread_pool` or a `lane`. A task counts against the capacity, and meets the
 /// saturation policy when there is no room. Each one ends exactly once: it runs, or its waiter is told why
 /// not.
@@ -62,9 +67,7 @@ public:
     /// `rejected_execution` with `errc::saturated`, `shut_down` or `no_thread`.
     template <task_callable F>
     future<task_result_t<F>> submit(F&& task, const task_options& options = {}) const {
-        auto job = detail::make_job<task_result_t<F>>(std::forward<F>(task), options);
-        detail::offer_job(*door_, *job, detail::caller::blocks);
-        return detail::future_access::wrap<future<task_result_t<F>>>(std::move(job));
+        return submit_by(detail::never, std::forward<F>(task), options);
     }
 
     /// Runs a task on the pool and completes with its result. The submitting thread never runs the task or
@@ -143,6 +146,17 @@ protected:
     detail::door& entrance() const noexcept { return *door_; }
 
 private:
+    template <class>
+    friend struct detail::batch;
+
+    template <class F>
+    future<task_result_t<F>> submit_by(clock::time_point give_up, F&& task,
+                                       const task_options& options) const {
+        auto job = detail::make_job<task_result_t<F>>(std::forward<F>(task), options);
+        detail::offer_job(*door_, *job, detail::caller::blocks, give_up);
+        return detail::future_access::wrap<future<task_result_t<F>>>(std::move(job));
+    }
+
     template <class F>
     using result_of = task_result_t<detail::untaken_t<F>>;
 

@@ -31,6 +31,7 @@ constexpr bool really_copyable() noexcept {
 
 /// Moves the value out, for good.
 struct consume_value {
+    static std::exception_ptr failure(job& task) noexcept { return task.take_failure(); }
     template <class T>
     static T from(value_job<T>& task) {
         if (!task.value) throw std::logic_error("bellows: the future's value was already moved out");
@@ -42,6 +43,7 @@ struct consume_value {
 
 /// Leaves the value for the next reader if it can be copied.
 struct share_value {
+    static std::exception_ptr failure(job& task) noexcept { return task.failure(); }
     template <class T>
     static T from(value_job<T>& task) {
         if constexpr (really_copyable<T>())
@@ -121,8 +123,8 @@ public:
     /// out or was interrupted; `std::logic_error` if the value was already moved out.
     T get() const& { return read<detail::share_value>(); }
 
-    /// The same, but always moves the value out.
-    T get() && { return read<detail::consume_value>(); }
+    /// The same, but always moves the value or exception out, and leaves the future not valid.
+    T get() && { return future(std::move(*this)).template read<detail::consume_value>(); }
 
     /// A task that has not started ends at once with `errc::cancelled`, freeing its place and its captures. A
     /// running one is asked to stop, and ends with `errc::interrupted` when its body returns. Returns false
@@ -149,7 +151,7 @@ public:
     /// resumes on a worker of the pool, or on the thread that cancelled the task or stopped the pool. It must
     /// not be destroyed while it waits. On g++ 12, name the future first: see `take`.
     auto operator co_await() const& { return awaiter<detail::share_value>(task()); }
-    auto operator co_await() && { return awaiter<detail::consume_value>(task()); }
+    auto operator co_await() && { return awaiter<detail::consume_value>(future(std::move(*this)).task()); }
 
 protected:
     explicit future(detail::job_ptr<detail::value_job<T>> task) noexcept : job_(std::move(task)) {}
@@ -183,7 +185,7 @@ private:
 
     template <class Read>
     static T value_of(detail::value_job<T>& ready) {
-        if (const std::exception_ptr failure = ready.failure()) std::rethrow_exception(failure);
+        if (const std::exception_ptr failure = Read::failure(ready)) std::rethrow_exception(failure);
         if constexpr (!std::is_void_v<T>) return Read::from(ready);
     }
 

@@ -20,7 +20,7 @@ namespace bellows {
 /// here or to wait is a refusal.
 /// @par Thread safety
 /// Distinct objects: safe. Shared objects: safe, but for assignment.
-class gate_executor {
+class gate_executor : detail::asio_lookup {
     using blocking_t = detail::execution::blocking_t;
     using outstanding_work_t = detail::execution::outstanding_work_t;
 
@@ -40,7 +40,9 @@ public:
                                                  : blocking_t(blocking_t::never);
     }
 
-    friend bool operator==(const gate_executor&, const gate_executor&) = default;
+    friend bool operator==(const gate_executor& a, const gate_executor& b) noexcept {
+        return a.door_ == b.door_ && a.caller_ == b.caller_;
+    }
 
     // These two are declared so that a misuse reaches the explanation instead of a failed overload.
 

@@ -42,6 +42,8 @@ struct arrival {
     const work_source* body = nullptr;
     job* task = nullptr;
     phase from = phase::outside;
+    clock::time_point give_up =
+        never; ///< The job is cancelled if its submitter is still at the door by then.
 };
 
 /// The library's side of a `bellows::task`.
@@ -73,7 +75,7 @@ public:
     // door_entry.cpp
 
     error_code offer(work_source body, const task_options* options, caller who);
-    void offer(job& task, caller who);
+    void offer(job& task, caller who, clock::time_point give_up);
 
     /// Ties a job to this door and applies the default deadlines. It fails if they cannot be watched.
     errc prepare(job& task);
@@ -130,6 +132,9 @@ protected:
 
     /// Places the task, by `enqueue` or otherwise, or says why not.
     virtual errc admit(const arrival& task, clock::time_point now) = 0;
+
+    /// The same for a task that must not wait in the queue.
+    virtual errc admit_without_queueing(const arrival& task, clock::time_point now) = 0;
 
     virtual bool is_pools_own() const noexcept = 0;
 

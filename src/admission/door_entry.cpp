@@ -23,6 +23,18 @@ private:
     void destroy_body() noexcept override { body.reset(); }
 };
 
+clock::time_point expiry_of(const arrival& task) noexcept {
+    const job_details* const details = task.task ? job_control(*task.task).details() : nullptr;
+    return details ? details->expires : never;
+}
+
+/// Why it is too late to start a task that is still at the door, if it is.
+errc lateness(const arrival& task) noexcept {
+    const clock::time_point deadline = std::min(expiry_of(task), task.give_up);
+    if (deadline == never || platform::now() < deadline) return errc{};
+    return deadline == task.give_up ? errc::cancelled : errc::expired;
+}
+
 /// Whether others depend on the calling thread, which a capture's destructor has brought to a door. Its task
 /// then waits in line instead of the thread.
 bool must_keep_moving() noexcept {
@@ -82,9 +94,9 @@ error_code door::offer(work_source body, const task_options* options, caller who
     return enter({.body = &body, .task = task.get()}, who);
 }
 
-void door::offer(job& task, caller who) {
+void door::offer(job& task, caller who, clock::time_point give_up) {
     if (who != caller::suspends) {
-        enter({.task = &task}, who);
+        enter({.task = &task, .give_up = give_up}, who);
         return;
     }
     try {
@@ -132,7 +144,9 @@ error_code door::enter(const arrival& task, caller who) {
             ledger_.count(fate);
         }
     }
-    if (given == answer::discarded || who == caller::suspends) return {};
+    // A deadline that passes at the door is the task's outcome, as it would be in the queue.
+    const bool is_late = reason == errc::expired || reason == errc::cancelled;
+    if (given == answer::discarded || who == caller::suspends || is_late) return {};
     if (who == caller::tries) return reason;
     throw rejected_execution(reason, describe());
 }
@@ -140,10 +154,9 @@ error_code door::enter(const arrival& task, caller who) {
 errc door::try_admit(const arrival& task) {
     const clock::time_point time = now();
     // Nobody overtakes the line.
-    const bool is_barred = (task.from != phase::waiting && room_.has_suspended()) ||
-                           (shedder_ && shedder_->refuses(time, has_backlog()));
-    if (is_barred) [[unlikely]]
+    if (task.from != phase::waiting && room_.has_suspended()) [[unlikely]]
         return backlog_.places().closed() ? errc::shut_down : errc::saturated;
+    if (shedder_ && shedder_->refuses(time, has_backlog())) return admit_without_queueing(task, time);
     return admit(task, time);
 }
 
@@ -159,6 +172,8 @@ door::answer door::apply_policy(const arrival& task, caller who, errc& reason) {
         if (decided.what == verdict::action::refuse || reason == errc::shut_down) return answer::refused;
 
         if (decided.what == verdict::action::run_here && who == caller::blocks) {
+            reason = lateness(task);
+            if (reason != errc{}) return answer::refused;
             run_on_caller(task);
             return answer::accepted;
         }
@@ -204,9 +219,8 @@ door::exchange_policy(std::shared_ptr<const saturation_policy> policy) noexcept 
 }
 
 errc door::block_for_room(const arrival& task, duration limit) {
-    const job_details* const details = task.task ? job_control(*task.task).details() : nullptr;
-    const clock::time_point expires = details ? details->expires : never;
-    const clock::time_point deadline = std::min(after(platform::now(), limit), expires);
+    const clock::time_point deadline =
+        std::min({after(platform::now(), limit), expiry_of(task), task.give_up});
 
     const thread_role& here = this_thread_role();
     const bool is_worker = here.serving == &pool_ && deadline == never;
@@ -223,7 +237,7 @@ errc door::block_for_room(const arrival& task, duration limit) {
         if (workers.leave_if_at(pool_.placement_limits().max + pool_.attached_threads()) ||
             own_tasks.leave_if_at(running_limit()))
             return errc::saturated;
-        if (!room_.block(round, deadline)) return deadline == expires ? errc::expired : errc::saturated;
+        if (!room_.block(round, deadline)) return lateness(task) == errc{} ? errc::saturated : lateness(task);
     }
 }
 
@@ -306,7 +320,9 @@ error_code offer_task(door& entrance, work_source task, const task_options* opti
     return entrance.offer(task, options, who);
 }
 
-void offer_job(door& entrance, job& task, caller who) { entrance.offer(task, who); }
+void offer_job(door& entrance, job& task, caller who, clock::time_point give_up) {
+    entrance.offer(task, who, give_up);
+}
 
 pool_work::pool_work(door& entrance) noexcept : entrance_(entrance.share()) {
     entrance.pool().work_started();

@@ -8,10 +8,8 @@ namespace bellows::detail {
 namespace {
 
 tally fate_of(phase from, errc why) noexcept {
-    if (why == errc::cancelled) return tally::cancelled;
-    if (why == errc::expired) return tally::expired;
-    if (from == phase::queued || from == phase::assigned) return tally::stopped;
-    return refusal_for(why);
+    const bool was_accepted = from == phase::queued || from == phase::assigned;
+    return was_accepted && why != errc::cancelled && why != errc::expired ? tally::stopped : refusal_for(why);
 }
 
 } // namespace

@@ -69,6 +69,10 @@ std::exception_ptr job::failure() const noexcept {
     }
 }
 
+std::exception_ptr job::take_failure() noexcept {
+    return error() ? failure() : std::exchange(thrown_, nullptr);
+}
+
 void job::settle(errc outcome) noexcept {
     const std::uint32_t settled = ready_bit | static_cast<std::uint32_t>(outcome) << outcome_shift;
     std::uint32_t state = state_.load(std::memory_order_relaxed);

@@ -103,7 +103,8 @@ std::stop_token job_control::stop_token(scheduler* pool) {
 job::progress job_control::invoke(scheduler* pool) {
     const frame_scope frame(&job_, pool);
     job::progress made = job::progress::finished;
-    if (has_waiter()) {
+    const bool reports = pool && details() && details()->plan && details()->plan->reports_exceptions();
+    if (has_waiter() && !reports) {
         try {
             made = job_.invoke();
         } catch (...) {
@@ -145,7 +146,7 @@ void job_control::detach_from(scheduler& pool) noexcept {
 
 void job_control::destroy_body() noexcept {
     // The captures may own the waiter's context, whose destructor must know not to wait for this job.
-    const frame_scope frame(&job_, nullptr);
+    const frame_scope frame(&job_, this_thread_role().home);
     job_.destroy_body();
     if (job_.stop_link_) job_.stop_link_->from_pool.reset();
 }

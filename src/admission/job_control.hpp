@@ -36,6 +36,9 @@ class job_plan {
 public:
     virtual ~job_plan() = default;
 
+    /// Whether the job's exceptions go to `on_error` rather than to its handle.
+    virtual bool reports_exceptions() const noexcept = 0;
+
     /// After a run that threw or did not: whether the job means to run again.
     virtual bool repeats(bool threw) noexcept = 0;
 

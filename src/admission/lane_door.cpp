@@ -24,6 +24,11 @@ errc lane_door::admit(const arrival& task, clock::time_point now) {
     return errc{};
 }
 
+errc lane_door::admit_without_queueing(const arrival&, clock::time_point) {
+    // Only asked while there is a backlog, so every slot is spoken for.
+    return tasks().places().closed() ? errc::shut_down : errc::saturated;
+}
+
 void lane_door::enqueue(const arrival& task, clock::time_point now) {
     const std::shared_ptr<door> pinned = share();
     const scope_exit notice([this] { ask_for_worker(); });

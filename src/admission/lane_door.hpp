@@ -26,6 +26,7 @@ public:
 
 private:
     errc admit(const arrival& task, clock::time_point now) override;
+    errc admit_without_queueing(const arrival&, clock::time_point) override;
     void enqueue(const arrival& task, clock::time_point now) override;
     void on_finished(worker* finisher) noexcept override;
 

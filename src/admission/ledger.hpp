@@ -32,6 +32,7 @@ enum class tally : std::uint8_t {
 constexpr tally refusal_for(errc reason) noexcept {
     if (reason == errc::shut_down) return tally::rejected_shut_down;
     if (reason == errc::no_thread) return tally::rejected_no_thread;
+    if (reason == errc::cancelled) return tally::cancelled;
     return reason == errc::expired ? tally::expired : tally::rejected_saturated;
 }
 

@@ -10,18 +10,19 @@ pool_door::pool_door(scheduler& pool, const task_hooks& hooks, door_settings set
 errc pool_door::admit(const arrival& task, clock::time_point now) {
     // The rule's commonest answer, without reading the consumers' side of the bound.
     if (pool().starts_before_queueing() || tasks().try_enter() != bound::entry::admitted) [[unlikely]]
-        return admit_by_rule(task, now);
+        return admit_by_rule(task, now, unbounded);
     enqueue(task, now);
     return errc{};
 }
 
-errc pool_door::admit_by_rule(const arrival& task, clock::time_point now) {
+errc pool_door::admit_by_rule(const arrival& task, clock::time_point now, std::size_t most_queued) {
     const pin pinned = pool().pin_core();
     bound& places = tasks().places();
     // Each step acts only if what it saw still holds, and otherwise the rule is applied again.
     for (bool can_start = true; !places.closed();) {
         const load seen = current_load();
         limits rules = pool().placement_limits();
+        rules.capacity = std::min(rules.capacity, most_queued);
         if (!can_start && seen.threads + pool().attached_threads() == 0) return errc::no_thread;
         if (!can_start) rules.max = 0;
 

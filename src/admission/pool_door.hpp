@@ -16,7 +16,10 @@ public:
 
 private:
     errc admit(const arrival& task, clock::time_point now) override;
-    errc admit_by_rule(const arrival& task, clock::time_point now);
+    errc admit_without_queueing(const arrival& task, clock::time_point now) override {
+        return admit_by_rule(task, now, 0);
+    }
+    errc admit_by_rule(const arrival& task, clock::time_point now, std::size_t most_queued);
     load current_load() const noexcept;
     void enqueue(const arrival& task, clock::time_point now) override;
     void on_finished(worker* finisher) noexcept override;

@@ -36,9 +36,13 @@ clock::time_point schedule_entry::move_to_next_tick() noexcept {
     return due_ = next.due;
 }
 
+bool schedule_entry::reports_exceptions() const noexcept {
+    return is_periodic() && when_.on_exception == periodic_error::report;
+}
+
 bool schedule_entry::repeats(bool threw) noexcept {
     runs_.fetch_add(1, std::memory_order_relaxed);
-    return is_periodic() && !(threw && when_.on_exception == periodic_error::stop);
+    return threw ? reports_exceptions() : is_periodic();
 }
 
 bool schedule_entry::rewind() noexcept {

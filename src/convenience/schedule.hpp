@@ -37,6 +37,7 @@ private:
     void on_due() noexcept;
     clock::time_point move_to_next_tick() noexcept;
 
+    bool reports_exceptions() const noexcept override;
     bool repeats(bool threw) noexcept override;
     bool rewind() noexcept override;
     void detach() noexcept override;

@@ -27,8 +27,9 @@ enum class caller : std::uint8_t {
 /// value; the others get `rejected_execution`.
 BELLOWS_DECL error_code offer_task(door& entrance, work_source task, const task_options* options, caller who);
 
-/// Offers a job. A refusal is its outcome, and for `caller::blocks` is thrown as well.
-BELLOWS_DECL void offer_job(door& entrance, job& task, caller who);
+/// Offers a job. A refusal is its outcome, and for `caller::blocks` is thrown as well. If the
+/// policy still keeps the caller at the door at `give_up`, the job is cancelled.
+BELLOWS_DECL void offer_job(door& entrance, job& task, caller who, clock::time_point give_up = never);
 
 BELLOWS_DECL std::vector<task_info> queued_tasks(door& entrance);
 BELLOWS_DECL std::size_t remove_tasks_if(door& entrance,

@@ -50,6 +50,10 @@ public:
     /// Once ready: what its waiter should throw, for an `error()` or from the body; null if it has a value.
     std::exception_ptr failure() const noexcept;
 
+    /// The same for its last reader. The exception is then freed on that thread, not by a worker that lets go
+    /// of the job later, which ThreadSanitizer would take for a race. Not thread-safe.
+    std::exception_ptr take_failure() noexcept;
+
     /// Waits until it is ready, `deadline` has come or `stop` is signalled, and says whether it is ready. A
     /// worker that waits without a deadline runs the job itself if it is still queued on the same pool.
     bool wait_until(clock::time_point deadline, const std::stop_token& stop = {});

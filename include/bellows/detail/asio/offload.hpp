@@ -27,13 +27,14 @@ struct value_signature<void> {
 };
 
 struct move_value {
+    static std::exception_ptr failure(job& task) noexcept { return task.take_failure(); }
     template <class T>
     static T from(value_job<T>& task) {
         return std::move(*task.value);
     }
 };
 
-/// Every failure is an exception. `Read::from(job)` gets the value.
+/// Every failure is an exception. `Read` gets it, or the value, from the job.
 template <class T, class Read = move_value>
 struct throwing_completion {
     static_assert(std::is_void_v<T> || std::default_initializable<T>,
@@ -46,7 +47,7 @@ struct throwing_completion {
     static void complete(Handler&& handler, job& task, wait_result result) {
         std::exception_ptr failure =
             result == wait_result::ready
-                ? task.failure()
+                ? Read::failure(task)
                 : std::make_exception_ptr(boost::system::system_error(asio::error::operation_aborted));
         if constexpr (std::is_void_v<T>) {
             std::forward<Handler>(handler)(std::move(failure));
@@ -76,7 +77,7 @@ struct result_completion {
     template <class Handler>
     static void complete(Handler&& handler, job& task, wait_result) {
         const error_code error = task.error();
-        std::exception_ptr thrown = error ? nullptr : task.failure();
+        std::exception_ptr thrown = error ? nullptr : task.take_failure();
         result_type result = error || thrown
                                  ? result_type(boost::system::in_place_error, error ? error : errc::threw)
                                  : value_of(static_cast<value_job<T>&>(task));

@@ -72,7 +72,9 @@ private:
     }
 
     void destroy_body() noexcept override {
+        // These two hold the strand, which must not outlive the pool as the job may.
         on_stop_.reset();
+        signal_.slot().clear();
         body_.reset();
     }
 
