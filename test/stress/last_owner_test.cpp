@@ -6,6 +6,7 @@
 #include <bellows/lane.hpp>
 
 #include <boost/asio/bind_executor.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/test/unit_test.hpp>
 
 #include <memory>
@@ -45,6 +46,12 @@ struct doomed_pool : watchdog {
     latch core_freed;
     thread_pool* pool = nullptr;
 };
+
+asio::awaitable<void> sleep_for_ever(latch& started) {
+    asio::steady_timer timer(co_await asio::this_coro::executor, asio::steady_timer::time_point::max());
+    started.arrive();
+    co_await timer.async_wait(asio::use_awaitable);
+}
 
 } // namespace
 
@@ -153,6 +160,19 @@ BOOST_AUTO_TEST_CASE(a_capture_destroys_the_future_that_is_cancelling_its_task) 
     BOOST_TEST(handle->cancel());
     destroy();
     BOOST_TEST(final_log() == "destroyed");
+}
+
+BOOST_AUTO_TEST_CASE(the_destructor_serves_a_worker_that_waits_behind_a_suspended_coroutine) {
+    make(fixed(1));
+    {
+        asio::io_context home;
+        const lane side = pool->make_lane({.max_running = 1});
+        side.async_spawn(sleep_for_ever(held), asio::bind_executor(home, [](const std::exception_ptr&) {}));
+        held.await_arrivals(1);
+        pool->execute([child = side.submit(log.entry("child"))] { child.wait(); });
+        destroy();
+    }
+    BOOST_TEST(final_log() == "child destroyed");
 }
 
 BOOST_AUTO_TEST_CASE(stopping_hands_back_the_tasks_of_a_lane_that_has_no_handle_left) {

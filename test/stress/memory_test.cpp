@@ -94,8 +94,8 @@ BOOST_AUTO_TEST_CASE(stays_flat_over_expired_submissions) {
     });
 }
 
-// ThreadSanitizer does not count the pages that segments are made of.
-#if !BELLOWS_TEST_TSAN
+// The sanitizers do not count the pages that segments are made of.
+#if !BELLOWS_TEST_SANITIZED
 BOOST_FIXTURE_TEST_CASE(of_a_backlog_is_given_back, watchdog) {
     constexpr std::int64_t backlog = 400'000;
     // The lock-free queue is left out: Boost's never frees a node.

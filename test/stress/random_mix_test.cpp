@@ -20,7 +20,7 @@ namespace {
 constexpr std::uint64_t default_seconds = 5;
 
 /// The part of the time that each shape gets.
-constexpr std::array<double, shape_count> shares{0.45, 0.3, 0.15, 0.1};
+constexpr std::array<double, shape_count> shares{0.55, 0.25, 0.1, 0.1};
 
 /// Keeps this thread, and so those that it starts, on the CPU where it is.
 class confinement {

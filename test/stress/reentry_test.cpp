@@ -174,7 +174,8 @@ BOOST_AUTO_TEST_CASE(waiting_for_the_pool_on_a_worker_is_an_error_that_changes_n
     thread_pool pool(2);
     const std::vector<std::function<void()>> waits{[&] { pool.join(); }, [&] { pool.wait_idle(); },
                                                    [&] { pool.await_termination(); }, [&] { pool.attach(); }};
-    for (const auto& wait : waits) BOOST_TEST(error_from([&] { pool.submit(wait).get(); }) == deadlock);
+    for (const auto& wait : waits)
+        BOOST_TEST(pool.submit([&] { return error_from(wait); }).get() == deadlock);
     pool.wait_idle();
     BOOST_TEST((pool.state() == pool_state::running));
 }
