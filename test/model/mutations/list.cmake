@@ -95,6 +95,8 @@ mutation(failed_start_is_not_retried work_outlasts_a_failed_start
     "@supervisor_.arm(start_retry_, platform::now() + pause_after_failed_start)@" false)
 mutation(failed_start_tells_no_waiter a_failed_start_leaves_no_submitter_waiting
     "@tasks_->announce_room()@" "void()")
+mutation(declare_blocked_without_second_look a_worker_that_declares_itself_blocked_is_replaced
+    "++declared_blocked_; } @notify_if_work()@" "void()")
 
 in_file(src/scheduler/watch.cpp)
 mutation(stop_watching_without_second_look ${stall} "if (@stallable_backlog() > 0@)" false)

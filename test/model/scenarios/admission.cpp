@@ -65,6 +65,19 @@ BELLOWS_SCENARIO(a_submitter_that_waits_for_room_gets_it) {
     runs.await(4);
 }
 
+BELLOWS_SCENARIO(workers_that_all_wait_for_room_do_not_deadlock) {
+    counter answers;
+    options settings = bounded(choose(2), block_policy{});
+    settings.max_threads = 2;
+    pool workers(settings);
+    const auto offer_two = [&] {
+        for (int i = 0; i < 2; ++i) execute(workers, [] {}, caller::blocks);
+        answers.add();
+    };
+    for (int i = 0; i < 2; ++i) check(execute(workers, offer_two, caller::blocks), "a waiter is admitted");
+    answers.await(2);
+}
+
 BELLOWS_SCENARIO(a_failed_start_leaves_no_submitter_waiting) {
     counter runs;
     options settings = bounded(0, block_policy{});
@@ -97,6 +110,25 @@ BELLOWS_SCENARIO(a_job_that_is_withdrawn_ends_exactly_once) {
     }
     workers.wait_idle();
     check(workers.stats().queued == 0, "every place is given back");
+}
+
+BELLOWS_SCENARIO(a_periodic_job_ends_when_it_is_cancelled_or_its_pool_ends) {
+    counter runs;
+    pool workers(up_to(1 + choose(2)));
+    const job periodic = workers.schedule(
+        {.repeats = detail::timetable::repeat::with_fixed_delay, .period = 200us}, counting(runs));
+    runs.await(choose(3));
+    const auto end_it = [&] {
+        const unsigned way = choose(3);
+        if (way == 0) periodic->cancel();
+        if (way == 1) workers.shutdown();
+        if (way == 2) workers.stop();
+    };
+    in_parallel({end_it, end_it});
+    check(!succeeds(periodic), "a periodic job ends with a reason");
+    const unsigned final_runs = runs.value();
+    workers.join();
+    check(runs.value() == final_runs, "a job that has ended does not run again");
 }
 
 BELLOWS_SCENARIO(a_worker_that_waits_for_a_queued_job_runs_it_once) {

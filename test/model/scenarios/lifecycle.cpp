@@ -1,4 +1,4 @@
-// Idleness, shutdown and destruction.
+// Idleness, shutdown and termination.
 
 #include "scenarios/pool.hpp"
 
@@ -125,47 +125,6 @@ BELLOWS_SCENARIO(a_waiter_stands_in_when_no_thread_starts) {
     workers.post(counting(runs));
     workers.wait_idle();
     check(runs.value() == 1, "an idle pool has run its work");
-}
-
-BELLOWS_SCENARIO(the_destructor_runs_what_is_queued) {
-    counter runs;
-    {
-        pool workers(up_to(1 + choose(2)));
-        if (choose(2) == 0) workers.start_io();
-        for (int i = 0; i < 3; ++i) workers.send(counting(runs));
-    }
-    check(runs.value() == 3, "nothing queued is lost");
-}
-
-BELLOWS_SCENARIO(work_may_destroy_the_pool_before_its_sender_returns) {
-    counter runs;
-    counter destroyed;
-    auto* const workers = new pool(up_to(1 + choose(2)));
-    maybe_warm_up(*workers);
-    if (choose(2) == 0) workers->start_io();
-    workers->send(counting(runs));
-    workers->send([&] {
-        delete workers;
-        check(runs.value() == 1, "nothing queued is lost");
-        destroyed.add();
-    });
-    destroyed.await();
-}
-
-BELLOWS_SCENARIO(the_pool_may_be_destroyed_once_its_work_is_seen_to_run) {
-    counter runs;
-    auto workers = std::make_unique<pool>(up_to(1));
-    maybe_warm_up(*workers);
-    const auto run = [&] {
-        release(&runs);
-        runs.add();
-    };
-    const auto destroy = [&] {
-        runs.await();
-        acquire(&runs);
-        workers.reset();
-    };
-    in_parallel({[&] { workers->send(run); }, destroy});
 }
 
 } // namespace

@@ -54,12 +54,16 @@ private:
     };
 
     static void offer(pool& workers, detail::door& door, entry& into) {
-        const action body = counting(into.runs);
+        const action body = [&workers, &door, &into] {
+            into.runs.add();
+            if (choose(4) == 0) workers.post([] {});
+            if (choose(4) == 0) execute(door, [] {}, caller::blocks);
+        };
         const auto any_limit = [] { return one_of<duration>({forever, forever, forever, 100us}); };
         switch (choose(6)) {
         case 0: return workers.post(body);
         case 1: execute(door, body, caller::blocks); return;
-        case 2: into.task = workers.schedule_after(100us, body); return;
+        case 2: into.task = workers.schedule({.first_delay = 100us}, body); return;
         case 3: workers.start_io(); return workers.complete_io(body);
         default: into.task = submit(door, body, {.max_wait = any_limit(), .timeout = any_limit()});
         }
@@ -91,9 +95,9 @@ private:
 BELLOWS_SCENARIO(any_mix_of_calls_ends_each_task_exactly_once) {
     std::array<client, 2> clients;
     {
+        std::shared_ptr<detail::door> lane;
         pool workers(any_options());
-        const auto lane =
-            workers.make_lane({.max_running = 1, .capacity = choose(2), .on_saturation = any_policy()});
+        lane = workers.make_lane({.max_running = 1, .capacity = choose(2), .on_saturation = any_policy()});
         in_parallel(
             {[&] { clients[0].make_calls(workers, *lane); }, [&] { clients[1].make_calls(workers, *lane); }});
         if (choose(2) == 0)

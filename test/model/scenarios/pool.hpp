@@ -63,10 +63,10 @@ public:
     }
 
     /// Returns no job if it was refused.
-    job schedule_after(duration delay, action body) const {
+    job schedule(const detail::timetable& when, action body) const {
         const job made = detail::make_job<void>(std::move(body), {});
         try {
-            detail::schedule_job(core(), *made, {.first_delay = delay});
+            detail::schedule_job(core(), *made, when);
         } catch (const rejected_execution&) {
             return nullptr;
         }
@@ -80,10 +80,14 @@ public:
     }
 
     void complete_io(action handler) const {
-        static_cast<fake_reactor&>(detail::reactor_of(core())).raise([&to = workers(), handler] {
+        raise_event([&to = workers(), handler] {
             detail::post_handler(to, detail::plain_task_builder(handler));
             detail::work_finished(to);
         });
+    }
+
+    void raise_event(action completion) const {
+        static_cast<fake_reactor&>(detail::reactor_of(core())).raise(std::move(completion));
     }
 };
 

@@ -78,6 +78,17 @@ BELLOWS_SCENARIO(work_that_arrives_as_the_watch_ends_is_watched) {
     arrived.await(2);
 }
 
+BELLOWS_SCENARIO(a_worker_that_declares_itself_blocked_is_replaced) {
+    counter arrived;
+    pool workers(options{.core_threads = 1, .max_threads = 2, .growth = growth_rule::when_full});
+    const auto block = [&] {
+        const blocking_scope declared;
+        meeting(arrived, 2)();
+    };
+    for (int i = 0; i < 2; ++i) check(execute(workers, block), "an open pool with room accepts");
+    arrived.await(2);
+}
+
 BELLOWS_SCENARIO(racing_submitters_never_exceed_the_maximum) {
     counter started;
     counter finished;
