@@ -48,7 +48,9 @@ run_function on(std::size_t threads, auto workload, auto... settings) {
             else
                 return Pool(settings...);
         }();
-        held_workers{pool, threads};
+        {
+            const held_workers started(pool, threads);
+        }
         return workload(pool);
     };
 }
