@@ -1,0 +1,365 @@
+// Offloads in flight when the pool shuts down, and when it or the caller's context is destroyed.
+
+#include "harness.hpp"
+#include "printing.hpp"
+
+#include <boost/asio/any_completion_handler.hpp>
+#include <boost/asio/bind_cancellation_slot.hpp>
+#include <boost/asio/bind_executor.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_future.hpp>
+#include <boost/test/unit_test.hpp>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace bellows::test {
+namespace {
+
+/// An `async_shutdown` and what it completed with.
+struct shutdown_outcome : outcome {
+    void start(thread_pool& pool, duration drain_for, duration stop_for, const asio::any_io_executor& home) {
+        const auto record = [this](error_code result, shutdown_report found) {
+            code = result;
+            report = std::move(found);
+            ++calls;
+        };
+        pool.async_shutdown(drain_for, stop_for,
+                            asio::bind_cancellation_slot(signal.slot(), asio::bind_executor(home, record)));
+    }
+
+    error_code code;
+    shutdown_report report;
+};
+
+BOOST_AUTO_TEST_SUITE(async_shutdown)
+
+BOOST_AUTO_TEST_CASE(accepted_work_drains_and_the_deadlines_are_not_waited_for) {
+    latch held;
+    outcome queued;
+    outcome late;
+    asio::io_context io;
+    thread_pool pool(1);
+    hold_workers(pool, held);
+    pool.async_submit(returning(2), queued.on(io));
+    run(io, [&]() -> asio::awaitable<void> {
+        asio::post(io, [&] {
+            pool.async_submit(returning(3), late.on(io));
+            held.open();
+        });
+        const shutdown_report report = co_await pool.async_shutdown(1h, 1h);
+        BOOST_TEST(report.terminated);
+        BOOST_TEST(report.stuck.empty());
+        BOOST_TEST(pool.state() == pool_state::terminated);
+    });
+    BOOST_TEST(queued.value == 2);
+    BOOST_TEST(late.error() == errc::shut_down);
+}
+
+BOOST_AUTO_TEST_CASE(the_first_deadline_fails_the_queue_and_asks_for_stop) {
+    latch started;
+    outcome running;
+    outcome queued;
+    shutdown_outcome ended;
+    asio::io_context io;
+    thread_pool pool(1);
+    pool.async_submit(until_stopped(started), running.on(io));
+    started.await_arrivals(1);
+    pool.async_submit(returning(2), queued.on(io));
+    const auto start = clock::now();
+    ended.start(pool, short_time, forever, io.get_executor());
+    run(io);
+    BOOST_TEST((clock::now() - start >= short_time));
+    BOOST_TEST(ended.report.terminated);
+    BOOST_TEST(running.value == 1);
+    BOOST_TEST(queued.error() == errc::shut_down);
+}
+
+BOOST_AUTO_TEST_CASE(the_second_deadline_names_the_stuck_tasks_while_the_loop_serves) {
+    latch held;
+    shutdown_outcome ended;
+    asio::io_context io;
+    thread_pool pool(2);
+    pool.execute(held.holder(), {.label = "older"});
+    held.await_arrivals(1);
+    pool.execute(held.holder(), {.label = "newer"});
+    held.await_arrivals(2);
+    ended.start(pool, short_time, short_time, io.get_executor());
+    bool served_meanwhile = false;
+    asio::post(io, [&] { served_meanwhile = true; });
+    run(io);
+    held.open();
+    BOOST_TEST(served_meanwhile);
+    BOOST_TEST(!ended.code);
+    BOOST_TEST(!ended.report.terminated);
+    BOOST_TEST_REQUIRE(ended.report.stuck.size() == 2U);
+    BOOST_TEST(ended.report.stuck[0].label == "older");
+    BOOST_TEST(ended.report.stuck[1].label == "newer");
+    BOOST_TEST((ended.report.stuck[1].age >= short_time));
+}
+
+BOOST_AUTO_TEST_CASE(an_unused_or_terminated_pool_completes_without_a_deadline) {
+    thread_pool pool(1);
+    for (int round = 0; round < 2; ++round) {
+        auto report = pool.async_shutdown(forever, forever, asio::use_future);
+        BOOST_TEST_REQUIRE((report.wait_for(failure_timeout) == std::future_status::ready));
+        BOOST_TEST(report.get().terminated);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_handler_on_the_pool_itself_is_refused_and_nothing_changes) {
+    thread_pool pool(1);
+    for (const asio::any_io_executor& home :
+         std::vector<asio::any_io_executor>{pool.get_executor(), asio::make_strand(pool)}) {
+        shutdown_outcome ended;
+        ended.start(pool, 0ms, 0ms, home);
+        pool.wait_idle();
+        BOOST_TEST((ended.code == boost::system::errc::resource_deadlock_would_occur));
+        BOOST_TEST(pool.state() == pool_state::running);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(cancelling_ends_the_wait_and_not_the_shutdown) {
+    latch held;
+    shutdown_outcome ended;
+    asio::io_context io;
+    thread_pool pool(1);
+    hold_workers(pool, held);
+    ended.start(pool, short_time, 1h, io.get_executor());
+    ended.signal.emit(asio::cancellation_type::total);
+    run(io);
+    BOOST_TEST((ended.code == asio::error::operation_aborted));
+    await([&] { return pool.state() == pool_state::stop; });
+    held.open();
+}
+
+BOOST_AUTO_TEST_CASE(destroying_the_pool_completes_it) {
+    latch started;
+    shutdown_outcome ended;
+    asio::io_context io;
+    {
+        thread_pool pool(1);
+        pool.execute(until_stopped(started));
+        ended.start(pool, 1h, 1h, io.get_executor());
+    }
+    run(io);
+    BOOST_TEST(ended.report.terminated);
+}
+
+BOOST_AUTO_TEST_CASE(stop_and_shutdown_now_resume_every_queued_caller) {
+    for (const bool hands_back : {false, true}) {
+        latch held;
+        std::array<outcome, 100> results;
+        asio::io_context io;
+        thread_pool pool(1);
+        hold_workers(pool, held);
+        for (outcome& each : results) pool.async_submit(returning(1), each.on(io));
+        if (hands_back)
+            BOOST_TEST(pool.shutdown_now().size() == results.size());
+        else
+            pool.stop();
+        run(io);
+        BOOST_TEST(std::ranges::count(results, make_error_code(errc::shut_down), &outcome::error) == 100);
+        held.open();
+    }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+/// A context that offloads come from.
+struct caller {
+    std::shared_ptr<void> context;
+    asio::any_io_executor executor;
+    std::function<void()> catch_up; ///< Runs what is ready, if the context has no thread of its own.
+
+    void destroy() {
+        executor = nullptr;
+        context.reset();
+    }
+};
+
+template <class Context>
+caller caller_on(bool through_strand) {
+    const auto context = std::make_shared<Context>(1);
+    caller made{context, context->get_executor(), [] {}};
+    if (through_strand) made.executor = asio::make_strand(made.executor);
+    if constexpr (std::is_same_v<Context, asio::io_context>)
+        made.catch_up = [&io = *context] { io.restart(), io.poll(); };
+    return made;
+}
+
+std::vector<caller> every_caller() {
+    std::vector<caller> all;
+    for (const bool through_strand : {false, true})
+        for (const auto make :
+             {caller_on<asio::io_context>, caller_on<asio::thread_pool>, caller_on<thread_pool>})
+            all.push_back(make(through_strand));
+    return all;
+}
+
+/// Three coroutines whose offloads are running, queued and suspended for room. Each body writes to its
+/// caller's frame, the running one only once it is asked to stop.
+struct offloads_in_flight {
+    offloads_in_flight(thread_pool& pool, const caller& from) {
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            spawn(offload(pool, frames), results[i].on(from.executor));
+            await([&] {
+                from.catch_up();
+                const pool_stats now = pool.stats();
+                return started.arrivals() + now.queued + now.waiters == i + 1 && started.arrivals() == 1;
+            });
+        }
+    }
+
+    asio::awaitable<int> offload(thread_pool& pool, std::shared_ptr<int> frame) {
+        const body task = [&] {
+            until_stopped(started)();
+            return ++*frame;
+        };
+        co_return co_await pool.async_submit(task);
+    }
+
+    int bodies_run() const { return *frames; }
+    long frames_alive() const { return frames.use_count() - 1; }
+
+    latch started;
+    std::array<outcome, 3> results;
+    std::shared_ptr<int> frames = std::make_shared<int>(0);
+};
+
+BOOST_AUTO_TEST_SUITE(destruction)
+
+BOOST_AUTO_TEST_CASE(the_caller_first_cancels_its_offloads_and_waits_for_the_running_body) {
+    for (caller& from : every_caller()) {
+        thread_pool pool(one_thread(1, block_policy{}));
+        offloads_in_flight offloads(pool, from);
+        from.destroy();
+        BOOST_TEST(offloads.bodies_run() == 1);
+        BOOST_TEST(offloads.frames_alive() == 0);
+        BOOST_TEST(std::ranges::none_of(offloads.results, &outcome::done));
+        BOOST_TEST(pool.submit(returning(1)).get() == 1);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_pool_first_runs_what_it_accepted_and_every_caller_resumes) {
+    for (caller& from : every_caller()) {
+        std::optional<thread_pool> pool(std::in_place, one_thread(1, block_policy{}));
+        offloads_in_flight offloads(*pool, from);
+        pool.reset();
+        await([&] {
+            from.catch_up();
+            return std::ranges::all_of(offloads.results, &outcome::done);
+        });
+        from.destroy();
+        BOOST_TEST(offloads.results[0].value == 1);
+        BOOST_TEST(offloads.results[1].value == 2);
+        BOOST_TEST(offloads.results[2].error() == errc::shut_down);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(both_at_once_free_every_frame) {
+    for (int round = 0; round < 20; ++round) {
+        for (caller& from : every_caller()) {
+            auto pool = std::make_unique<thread_pool>(one_thread(1, block_policy{}));
+            offloads_in_flight offloads(*pool, from);
+            std::thread other([&] { pool.reset(); });
+            if (round % 2 == 0) std::this_thread::yield();
+            from.destroy();
+            other.join();
+            BOOST_TEST(offloads.frames_alive() == 0);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(completions_that_never_ran_are_destroyed_with_their_context) {
+    for (const bool through_strand : {false, true}) {
+        caller from = caller_on<asio::io_context>(through_strand);
+        std::optional<thread_pool> pool(std::in_place, one_thread(1, block_policy{}));
+        offloads_in_flight offloads(*pool, from);
+        pool.reset();
+        BOOST_TEST(offloads.frames_alive() == 3);
+        from.destroy();
+        BOOST_TEST(offloads.frames_alive() == 0);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_pool_that_is_its_own_caller_frees_every_frame) {
+    for (const bool stops_first : {false, true}) {
+        latch started;
+        outcome result;
+        const auto frame = std::make_shared<int>(0);
+        {
+            thread_pool pool(1);
+            const auto offload = [](thread_pool& own, body task,
+                                    std::shared_ptr<int>) -> asio::awaitable<int> {
+                co_return co_await own.async_submit(task);
+            };
+            spawn(offload(pool, until_stopped(started), frame), result.on(pool.get_executor()));
+            started.await_arrivals(1);
+            if (stops_first) pool.stop();
+        }
+        BOOST_TEST(frame.use_count() == 1);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_context_waits_neither_for_an_abandonable_body_nor_for_a_future) {
+    latch held;
+    outcome abandoning;
+    outcome observing;
+    thread_pool pool(2);
+    const future<int> observed = pool.submit(held_on(held));
+    {
+        asio::io_context io;
+        pool.async_submit(held_on(held), {.on_timeout = timeout_mode::abandon}, abandoning.on(io));
+        observed.async_get(observing.on(io));
+        held.await_arrivals(2);
+    }
+    // A slot may outlive its operation.
+    abandoning.signal.emit(asio::cancellation_type::terminal);
+    observing.signal.emit(asio::cancellation_type::terminal);
+    held.open();
+    BOOST_TEST(observed.get() == 1);
+    pool.join();
+    BOOST_TEST(abandoning.calls + observing.calls == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_body_may_destroy_its_callers_context) {
+    latch held;
+    outcome result;
+    thread_pool pool(1);
+    std::optional<asio::io_context> io(std::in_place);
+    const body destroy = [&] {
+        held.arrive_and_wait();
+        io.reset();
+        return 1;
+    };
+    pool.async_submit(destroy, result.on(*io));
+    held.open();
+    pool.join();
+    BOOST_TEST(!result.done());
+}
+
+BOOST_AUTO_TEST_CASE(an_erased_handler_is_destroyed_with_its_context) {
+    using erased = asio::any_completion_handler<void(std::exception_ptr, int)>;
+    latch held;
+    outcome result;
+    thread_pool pool(1);
+    hold_workers(pool, held);
+    {
+        asio::io_context io;
+        pool.async_submit(returning(1), erased(result.on(io)));
+    }
+    BOOST_TEST(pool.stats().cancelled == 1U);
+    held.open();
+    pool.join();
+    BOOST_TEST(!result.done());
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace
+} // namespace bellows::test
