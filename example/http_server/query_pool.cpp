@@ -28,8 +28,14 @@ public:
 
     asio::awaitable<outcome> search(std::string word) override {
         // A reference is safe: even after a time-out, the coroutine resumes only when the body has returned.
-        co_return co_await database_.async_try_submit([this, &word] { return products_.search(word); },
-                                                      {.label = "search"});
+        const auto query = [this, &word] { return products_.search(word); };
+        try {
+            co_return co_await database_.async_try_submit(query, {.label = "search"});
+        } catch (const std::runtime_error&) {
+            // A query that the pool's stop cut short fails with SQLite's own error.
+            if (pool_.state() < bellows::pool_state::stop) throw;
+        }
+        co_return make_error_code(bellows::errc::interrupted);
     }
 
     std::string metrics() const override {
