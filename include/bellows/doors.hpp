@@ -167,9 +167,10 @@ private:
 
     template <class Completion, class F, class Token>
     auto offload(F&& task, const task_options& options, Token&& token) const {
+        using completion = detail::completion_for<Completion, Token>;
         const auto initiate = [&] {
-            return boost::asio::async_initiate<Token, typename Completion::signature>(
-                detail::initiate_offload<Completion, result_of<F>>(*door_), token,
+            return detail::launch<completion, Token>(
+                detail::initiate_offload<completion, result_of<F>>(*door_), token,
                 detail::untaken(std::forward<F>(task)), options);
         };
         detail::refuse_double_free<F, decltype(initiate())>();

@@ -145,7 +145,9 @@ public:
     /// The core threads, at least one unless the pool has size 0, plus the attached ones.
     std::size_t query(detail::execution::occupancy_t) const noexcept { return detail::occupancy(workers()); }
 
-    bool running_in_this_thread() const noexcept { return detail::runs_handlers_here(workers()); }
+    bool running_in_this_thread() const noexcept {
+        return detail::inline_mode_for(workers()) != detail::inline_mode::never;
+    }
 
     friend bool operator==(const basic_executor& a, const basic_executor& b) noexcept {
         return a.target_ == b.target_ && a.allocator_ == b.allocator_;
@@ -153,10 +155,18 @@ public:
 
     template <detail::handler F>
     void execute(F&& function) const {
-        const bool may_block = (target_ & never_bit) == 0;
-        if (may_block && running_in_this_thread()) {
+        using detail::inline_mode;
+        const detail::scheduler& pool = workers();
+        const inline_mode mode = target_ & never_bit ? inline_mode::never : detail::inline_mode_for(pool);
+        if (mode != inline_mode::never) {
             std::decay_t<F> local(std::forward<F>(function));
-            detail::run_handler_here(workers(), &call<std::decay_t<F>>, std::addressof(local));
+            if (mode == inline_mode::uncaught) [[unlikely]]
+                return call<std::decay_t<F>>(std::addressof(local));
+            try {
+                detail::call_once(local);
+            } catch (...) {
+                detail::report_handler_exception(pool);
+            }
         } else if constexpr (Waiting == waiting::always) {
             std::decay_t<F> local(std::forward<F>(function));
             detail::post_handler_and_wait(workers(), &call<std::decay_t<F>>, std::addressof(local));
@@ -214,7 +224,7 @@ private:
     detail::scheduler& workers() const noexcept { return home()->workers(); }
 
     template <class F>
-    static void call(void* function) {
+    [[gnu::noinline]] static void call(void* function) {
         detail::call_once(*static_cast<F*>(function));
     }
 

@@ -142,9 +142,9 @@ public:
     /// Terminal, partial and total. The wait ends with `asio::error::operation_aborted`; the task goes on.
     template <class Token = boost::asio::use_awaitable_t<>>
     auto async_get(Token&& token = {}) const {
-        using completion = detail::throwing_completion<T, detail::share_value>;
-        return boost::asio::async_initiate<Token, typename completion::signature>(
-            initiate_get<completion>{}, token, detail::job_ptr<>(&task()));
+        using completion = detail::completion_for<detail::throwing_completion<T, detail::share_value>, Token>;
+        return detail::launch<completion, Token>(initiate_get<completion>{}, token,
+                                                 detail::job_ptr<>(&task()));
     }
 
     /// For coroutine types that accept ordinary awaiters; `asio::awaitable` needs `async_get`. The coroutine

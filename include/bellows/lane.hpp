@@ -35,8 +35,9 @@ public:
     /// As `async_submit`. A stop request or time-out reaches the coroutine as terminal cancellation.
     template <class T, detail::completion_token Token>
     auto async_spawn(boost::asio::awaitable<T> coroutine, const task_options& options, Token&& token) const {
-        return boost::asio::async_initiate<Token, typename detail::throwing_completion<T>::signature>(
-            detail::initiate_spawn<T>(state_, executor_), token, std::move(coroutine), options);
+        using completion = detail::completion_for<detail::throwing_completion<T>, Token>;
+        return detail::launch<completion, Token>(detail::initiate_spawn<completion, T>(state_, executor_),
+                                                 token, std::move(coroutine), options);
     }
 
     template <class T, detail::completion_token Token>

@@ -280,7 +280,8 @@ bool door::admit_suspended(job& task) noexcept {
 
 void door::force(job& task) noexcept {
     job_control control(task);
-    control.details()->expires = after(platform::now(), control.details()->max_wait);
+    if (job_details* const details = control.details())
+        details->expires = after(platform::now(), details->max_wait);
     backlog_.places().force_entry();
     try {
         enqueue({.task = &task}, now());

@@ -86,7 +86,7 @@ void door::run_job(worker& self, job& task, std::optional<clock::time_point> arr
         if (control.invoke(&pool_) == job::progress::suspended) return;
         call_after_hook(task);
 
-        if (details && details->plan && details->plan->repeats(control.thrown() != nullptr))
+        if (control.plan() && control.plan()->repeats(control.thrown() != nullptr))
             return repeat_job(task, self.index, start);
         outcome = wind_up(task);
     }
@@ -105,10 +105,10 @@ void door::repeat_job(job& task, std::size_t worker_index, clock::time_point sta
         ledger_.count(tally::failed);
         pool_.faults().report(thrown);
     }
-    ledger_.unlist_running(*control.details());
+    if (control.details()) ledger_.unlist_running(*control.details());
     count_completed(worker_index, start);
     on_finished(nullptr);
-    if (control.details()->plan->rewind()) return;
+    if (control.plan()->rewind()) return;
 
     const errc outcome = control.stop_running();
     control.detach_from(pool_);

@@ -10,9 +10,6 @@ namespace {
 constexpr std::uint32_t job_is_ready = 1;
 constexpr std::uint32_t stop_was_requested = 2;
 
-/// How often a worker looks again at a job that it cannot run yet, because it is not due or its lane is full.
-constexpr std::chrono::milliseconds help_period{2};
-
 class parked_listener final : public listener {
 public:
     void on_ready() noexcept override { parker.unpark(job_is_ready); }
@@ -83,17 +80,19 @@ void job::settle(errc outcome) noexcept {
                                            std::memory_order_relaxed));
 
     for (bool more = (state & listened_bit) != 0; more;) {
-        std::unique_lock lock(listeners_mutex_);
-        if (!listeners_) return;
-        listener& next = *std::exchange(listeners_, listeners_->next_listener_);
-        more = listeners_ != nullptr;
-        lock.unlock();
-        next.on_ready();
+        listener* next = nullptr;
+        {
+            const platform::spin_lock lock(listeners_locked_);
+            if (!listeners_) return;
+            next = std::exchange(listeners_, listeners_->next_listener_);
+            more = listeners_ != nullptr;
+        }
+        next->on_ready();
     }
 }
 
 bool job::add_listener(listener& waiter) noexcept {
-    const std::lock_guard lock(listeners_mutex_);
+    const platform::spin_lock lock(listeners_locked_);
     // acq_rel, paired with settle().
     if (state_.fetch_or(listened_bit, std::memory_order_acq_rel) & ready_bit) return false;
     waiter.next_listener_ = std::exchange(listeners_, &waiter);
@@ -101,7 +100,7 @@ bool job::add_listener(listener& waiter) noexcept {
 }
 
 bool job::remove_listener(listener& waiter) noexcept {
-    const std::lock_guard lock(listeners_mutex_);
+    const platform::spin_lock lock(listeners_locked_);
     for (listener** link = &listeners_; *link; link = &(*link)->next_listener_) {
         if (*link != &waiter) continue;
         *link = waiter.next_listener_;

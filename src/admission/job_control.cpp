@@ -103,7 +103,7 @@ std::stop_token job_control::stop_token(scheduler* pool) {
 job::progress job_control::invoke(scheduler* pool) {
     const frame_scope frame(&job_, pool);
     job::progress made = job::progress::finished;
-    const bool reports = pool && details() && details()->plan && details()->plan->reports_exceptions();
+    const bool reports = pool && plan() && plan()->reports_exceptions();
     if (has_waiter() && !reports) {
         try {
             made = job_.invoke();
@@ -137,11 +137,13 @@ errc job_control::stop_running() noexcept {
 
 void job_control::detach_from(scheduler& pool) noexcept {
     job_details* const extra = details();
-    if (!extra) return;
+    if (!extra && !plan()) return;
     // acq_rel, paired with has_left_pool().
     job_.state_.fetch_or(job::detached_bit, std::memory_order_acq_rel);
-    for (job_timer* each : {&extra->expiry, &extra->patience, &extra->overrun}) each->disarm(pool.timers());
-    if (extra->plan) extra->plan->detach();
+    if (extra)
+        for (job_timer* each : {&extra->expiry, &extra->patience, &extra->overrun})
+            each->disarm(pool.timers());
+    if (plan()) plan()->detach();
 }
 
 void job_control::destroy_body() noexcept {

@@ -12,6 +12,9 @@
 
 namespace bellows::detail {
 
+/// How often a worker looks again at a job that it cannot run yet, because it is not due or its lane is full.
+inline constexpr std::chrono::milliseconds help_period{2};
+
 /// A timer that holds a reference to its job while it is armed. Its action may find the job in any phase.
 class job_timer final : public timer {
 public:
@@ -66,7 +69,6 @@ struct job_details : block_allocated {
 
     boost::intrusive::list_member_hook<> waiting_hook;
     boost::intrusive::list_member_hook<> running_hook;
-    std::unique_ptr<job_plan> plan;
 };
 
 /// A job's own stop state, which also follows its pool's.
@@ -89,16 +91,17 @@ public:
     /// Every node in a backlog is a job.
     static job* of(task_node* node) noexcept { return static_cast<job*>(node); }
 
-    static job_plan& plan_of(const job& scheduled) noexcept { return *scheduled.details_->plan; }
+    static job_plan& plan_of(const job& scheduled) noexcept { return *scheduled.plan_; }
 
     job_details* details() const noexcept { return job_.details_.get(); }
-    door* entrance() const noexcept { return job_.door_; }
+    job_plan* plan() const noexcept { return job_.plan_.get(); }
     bool is_portable() const noexcept { return job_.is_portable(); }
     bool has_waiter() const noexcept { return job_.errors_to_ == job::audience::waiter; }
     task_info info() const;
     bool has_left_pool() const noexcept;
 
-    /// These three only before any other thread can know of the job.
+    /// These four only before any other thread can know of the job.
+    void set_plan(std::unique_ptr<job_plan> plan) noexcept { job_.plan_ = std::move(plan); }
     job_details& ensure_details();
     void bind(door& entrance) noexcept;
     void keep_door_alive() noexcept;

@@ -35,7 +35,7 @@ std::shared_ptr<lane_door> lane_registry::make(scheduler& pool, const task_hooks
                                                door_settings settings, std::size_t max_running) {
     if (settings.name.empty())
         settings.name = "lane-" + std::to_string(unnamed_.fetch_add(1, std::memory_order_relaxed) + 1);
-    settings.title = "lane " + quoted(settings.name) + " of " + settings.title;
+    settings.title = "lane " + in_quotes(settings.name) + " of " + settings.title;
     const auto owner = std::make_shared<member>(*this, pool, hooks, std::move(settings), max_running);
     std::shared_ptr<lane_door> lane(owner, &owner->lane());
     lane->set_owner(lane);
@@ -43,7 +43,7 @@ std::shared_ptr<lane_door> lane_registry::make(scheduler& pool, const task_hooks
     const std::lock_guard lock(mutex_);
     if (std::ranges::any_of(lanes_, [&](const entry& other) { return other.lane->name() == lane->name(); }))
         throw std::invalid_argument(
-            "bellows: name " + quoted(lane->name()) +
+            "bellows: name " + in_quotes(lane->name()) +
             " belongs to another lane of this pool; copy that lane, or choose another name");
     lanes_.push_back({++last_serial_, lane.get()});
     if (closed_) lane->tasks().places().close();

@@ -1,5 +1,5 @@
+#include "admission/job_control.hpp"
 #include "platform/waiting.hpp"
-#include "scheduler/worker.hpp"
 
 #include <bellows/detail/convenience/completion_order.hpp>
 
@@ -7,12 +7,6 @@
 #include <vector>
 
 namespace bellows::detail {
-namespace {
-
-/// How often a worker looks again at jobs that it could not run.
-constexpr std::chrono::milliseconds help_period{2};
-
-} // namespace
 
 struct completion_order::state {
     struct entry final : listener {

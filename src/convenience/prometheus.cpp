@@ -67,7 +67,7 @@ std::string number(std::uint64_t value) { return std::to_string(value); }
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 double limit(std::size_t value) { return value == unbounded ? infinity : static_cast<double>(value); }
-double seconds(duration time) {
+double in_seconds(duration time) {
     return time == forever ? infinity : std::chrono::duration<double>(time).count();
 }
 
@@ -90,7 +90,7 @@ public:
         std::uint64_t so_far = 0;
         for (std::size_t i = 0; i < histogram::bucket_count; ++i)
             sample(text, name + "_bucket",
-                   labels + ',' + label("le", number(seconds(histogram::upper_bound(i)))),
+                   labels + ',' + label("le", number(in_seconds(histogram::upper_bound(i)))),
                    number(so_far += counts.buckets[i]));
         sample(text, name + "_sum", labels, number(counts.sum.count()));
         sample(text, name + "_count", labels, number(counts.count));
@@ -131,7 +131,7 @@ void add_tasks(page& out, const std::string& labels, const task_stats& stats) {
     out.gauge("queue_capacity_tasks", "How many tasks may wait.", labels, limit(stats.capacity));
     out.gauge("waiting_submitters", "Submitters waiting for room.", labels, std::uint64_t{stats.waiters});
     out.gauge("oldest_queued_task_age_seconds", "How long the oldest queued task has waited.", labels,
-              seconds(stats.oldest_queued));
+              in_seconds(stats.oldest_queued));
     out.counter("tasks_submitted_total", "Tasks admitted or turned away.", labels, stats.submitted);
 
     const std::initializer_list<std::pair<std::string_view, std::uint64_t>> outcomes = {
@@ -155,7 +155,7 @@ void add_tasks(page& out, const std::string& labels, const task_stats& stats) {
     for (const running_task& each : stats.longest_running)
         if (labels_seen.insert(each.label).second)
             out.gauge("running_task_age_seconds", "Age of the oldest running task with this label.",
-                      labels + ',' + label("task", each.label), seconds(each.age));
+                      labels + ',' + label("task", each.label), in_seconds(each.age));
 
     if (stats.wait_time)
         out.times("task_wait_seconds", "Time from admission to start.", labels, *stats.wait_time);
@@ -198,7 +198,7 @@ void write_prometheus(std::ostream& out, std::span<const pool_stats> pools) {
     std::set<std::string_view> names;
     for (const pool_stats& each : pools) {
         if (!names.insert(each.name).second)
-            throw std::invalid_argument("bellows: two pools have the name " + detail::quoted(each.name) +
+            throw std::invalid_argument("bellows: two pools have the name " + detail::in_quotes(each.name) +
                                         "; give each its own options::name");
         add_pool(metrics, each);
     }

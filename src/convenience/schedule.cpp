@@ -94,7 +94,7 @@ void schedule::add(job& task, const timetable& when) {
     job_control control(task);
     auto plan = std::make_unique<schedule_entry>(*this, task, when);
     schedule_entry& entry = *plan;
-    control.ensure_details().plan = std::move(plan);
+    control.set_plan(std::move(plan));
 
     const auto refuse = [&](errc why) {
         control.withdraw(why);

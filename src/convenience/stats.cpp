@@ -45,8 +45,8 @@ void write_tasks(std::ostream& out, const task_stats& stats) {
     write_times(out, "  wait      ", stats.wait_time);
     write_times(out, "  run       ", stats.run_time);
     for (const running_task& each : stats.longest_running)
-        out << "  running   " << (each.label.empty() ? "(no label)" : detail::quoted(each.label)) << " for "
-            << text_of(each.age) << (each.abandoned ? ", abandoned\n" : "\n");
+        out << "  running   " << (each.label.empty() ? "(no label)" : detail::in_quotes(each.label))
+            << " for " << text_of(each.age) << (each.abandoned ? ", abandoned\n" : "\n");
 }
 
 } // namespace
@@ -66,14 +66,14 @@ std::ostream& operator<<(std::ostream& out, pool_state state) {
 }
 
 std::ostream& operator<<(std::ostream& out, const lane_stats& stats) {
-    out << "lane " << detail::quoted(stats.name) << '\n'
+    out << "lane " << detail::in_quotes(stats.name) << '\n'
         << "  active    " << stats.active << " of " << limit_text(stats.max_running) << '\n';
     write_tasks(out, stats);
     return out;
 }
 
 std::ostream& operator<<(std::ostream& out, const pool_stats& stats) {
-    out << "pool " << detail::quoted(stats.name) << ", " << stats.state << '\n'
+    out << "pool " << detail::in_quotes(stats.name) << ", " << stats.state << '\n'
         << "  threads   " << stats.threads << " (" << stats.active << " active, " << stats.idle_threads
         << " idle); core " << stats.core_threads << ", max " << stats.max_threads << ", largest "
         << stats.largest_threads << '\n'

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <mutex>
 
@@ -41,20 +42,23 @@ struct shelf {
 struct depot {
     std::mutex mutex;
     std::size_t count = 0;
+    std::atomic<bool> stocked{false}; ///< Spares a growing program the mutex.
     std::array<void*, depot_bytes / step> blocks{};
 };
 
 constinit std::array<depot, class_count> depots;
 
-void refill(shelf& own, std::size_t size_class) noexcept {
+[[gnu::noinline]] void refill(shelf& own, std::size_t size_class) noexcept {
     depot& common = depots[size_class];
+    if (!common.stocked.load(std::memory_order_relaxed)) return;
     const std::lock_guard lock(common.mutex);
     own.count = std::min(common.count, shelf_size / 2);
     common.count -= own.count;
+    common.stocked.store(common.count > 0, std::memory_order_relaxed);
     std::copy_n(common.blocks.data() + common.count, own.count, own.blocks.data());
 }
 
-void spill(shelf& own, std::size_t size_class, std::size_t keep) noexcept {
+[[gnu::noinline]] void spill(shelf& own, std::size_t size_class, std::size_t keep) noexcept {
     depot& common = depots[size_class];
     {
         const std::lock_guard lock(common.mutex);
@@ -63,6 +67,7 @@ void spill(shelf& own, std::size_t size_class, std::size_t keep) noexcept {
         own.count -= taken;
         std::copy_n(own.blocks.data() + own.count, taken, common.blocks.data() + common.count);
         common.count += taken;
+        common.stocked.store(common.count > 0, std::memory_order_relaxed);
     }
     while (own.count > keep) ::operator delete(own.blocks[--own.count]);
 }
@@ -86,11 +91,12 @@ struct shelves_owner {
     }
 };
 
+[[gnu::noinline]] void make_shelves() noexcept { static thread_local const shelves_owner owner; }
+
 /// Null once the thread's own variables are being destroyed, and if memory ran out.
-shelf* shelf_for(std::size_t size_class) noexcept {
-    if (!own_shelves && !thread_is_ending) [[unlikely]] {
-        static thread_local const shelves_owner owner;
-    }
+inline shelf* shelf_for(std::size_t size_class) noexcept {
+    if (!own_shelves && !thread_is_ending) [[unlikely]]
+        make_shelves();
     return own_shelves ? &(*own_shelves)[size_class] : nullptr;
 }
 

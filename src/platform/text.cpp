@@ -2,7 +2,7 @@
 
 namespace bellows::detail {
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
     constexpr std::string_view hex = "0123456789abcdef";
     std::string out = "\"";
     for (const char each : text) {

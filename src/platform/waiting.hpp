@@ -14,10 +14,27 @@ inline void pause(unsigned times) noexcept {
 /// Waits for another thread to finish a step of a few instructions. It ends in yielding, since that thread
 /// may need this CPU.
 template <class Predicate>
-void spin_until(Predicate done) noexcept {
+[[gnu::noinline]] void spin_until(Predicate done) noexcept {
     constexpr unsigned looks_before_yielding = 32;
     for (unsigned looks = 0; !done(); ++looks) looks < looks_before_yielding ? pause() : yield();
 }
+
+/// Holds a one-byte lock, for a few instructions on an object that has no room for a mutex.
+class spin_lock {
+public:
+    // acquire and release, paired with each other, as in any lock.
+    explicit spin_lock(atomic<bool>& locked) noexcept : locked_(locked) {
+        const auto try_lock = [&locked] { return !locked.exchange(true, std::memory_order_acquire); };
+        if (!try_lock()) spin_until(try_lock);
+    }
+
+    spin_lock(const spin_lock&) = delete;
+    spin_lock& operator=(const spin_lock&) = delete;
+    ~spin_lock() { locked_.store(false, std::memory_order_release); }
+
+private:
+    atomic<bool>& locked_;
+};
 
 /// Where one thread sleeps. Wake-ups carry bits that say why, and are kept until it looks.
 class parker {

@@ -12,7 +12,7 @@ namespace {
 
 /// What a pool's own door and that of its scheduled jobs have in common.
 door_settings named_after(const options& pool) {
-    return {.title = "pool " + quoted(pool.name), .name = pool.name, .timing = pool.timing};
+    return {.title = "pool " + in_quotes(pool.name), .name = pool.name, .timing = pool.timing};
 }
 
 /// `settings` with the fields that pools and lanes both have.

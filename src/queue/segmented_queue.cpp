@@ -22,6 +22,15 @@ void segmented_queue::back_off(unsigned races_lost) noexcept {
     platform::pause(first_pauses << std::min(races_lost - 1, most_doublings));
 }
 
+segmented_queue::claim segmented_queue::pop_again(attempt failed, cell_releaser& releaser) noexcept {
+    claim taken;
+    for (unsigned races_lost = 0; failed != attempt::done; failed = try_pop(taken, releaser)) {
+        if (failed == attempt::at_header) leave_header();
+        if (failed == attempt::lost_race) back_off(++races_lost);
+    }
+    return taken;
+}
+
 void segmented_queue::extend() {
     const std::lock_guard lock(tail_mutex_);
     const std::uint64_t tail = tail_.load(std::memory_order_relaxed);

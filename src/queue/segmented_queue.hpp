@@ -62,30 +62,10 @@ public:
     }
 
     /// Returns nothing if the queue is empty.
-    claim pop(cell_releaser& releaser) noexcept {
-        for (unsigned races_lost = 0;;) {
-            // acquire, paired with the stores in leave_header() and sweep(): head_segment_ belongs to this
-            // head.
-            std::uint64_t head = head_.load(std::memory_order_acquire);
-            if (!is_visible(head & ~paused_bit)) return {};
-            if (head % segment_slots == 0 || (head & paused_bit) != 0) [[unlikely]] {
-                leave_header();
-                continue;
-            }
-            // acquire, paired with advance_head_segment(): reading a later segment makes the swap below fail.
-            segment& home = *head_segment_.load(std::memory_order_acquire);
-            // acquire, paired with the last store of sweep(), which may have read this item and kept the
-            // head.
-            if (!head_.compare_exchange_strong(head, head + 1, std::memory_order_acquire,
-                                               std::memory_order_relaxed)) {
-                back_off(++races_lost);
-                continue;
-            }
-            cell& source = cell_at(home, head);
-            const clock::time_point stamp = wait_for_publication(source, home);
-            if (!source.item.empty()) return {&home, &source.item, stamp};
-            releaser.finished_with_cell_of(home);
-        }
+    [[gnu::always_inline]] claim pop(cell_releaser& releaser) noexcept {
+        claim taken;
+        const attempt first = try_pop(taken, releaser);
+        return first == attempt::done ? taken : pop_again(first, releaser);
     }
 
     /// A hint that does not read the producers' cache line while there is a backlog.
@@ -118,6 +98,8 @@ public:
     std::optional<clock::time_point> first_stamp() noexcept;
 
 private:
+    enum class attempt : std::uint8_t { done, at_header, lost_race, hole };
+
     static constexpr std::uint64_t paused_bit = std::uint64_t{1} << 63;
     static constexpr std::uint64_t no_limit = paused_bit - 1;
 
@@ -134,11 +116,38 @@ private:
     }
 
     static clock::time_point wait_for_publication(const cell& source, const segment& home) noexcept {
-        std::uint64_t word = 0;
         // acquire, paired with the store in push().
-        platform::spin_until(
-            [&] { return ((word = source.published.load(std::memory_order_acquire)) & 1) == home.parity; });
+        const auto read = [&source] { return source.published.load(std::memory_order_acquire); };
+        std::uint64_t word = read();
+        if ((word & 1) != home.parity) [[unlikely]] {
+            platform::spin_until([=, parity = home.parity] { return (read() & 1) == parity; });
+            word = read();
+        }
         return stamp_in(word);
+    }
+
+    [[gnu::always_inline]] attempt try_pop(claim& taken, cell_releaser& releaser) noexcept {
+        // acquire, paired with the stores in leave_header() and sweep(): head_segment_ belongs to this head.
+        std::uint64_t head = head_.load(std::memory_order_acquire);
+        if (!is_visible(head & ~paused_bit)) return attempt::done;
+        if (head % segment_slots == 0 || (head & paused_bit) != 0) [[unlikely]]
+            return attempt::at_header;
+
+        // acquire, paired with advance_head_segment(): reading a later segment makes the swap below fail.
+        segment& home = *head_segment_.load(std::memory_order_acquire);
+        // acquire, paired with the last store of sweep(), which may have read this item and kept the head.
+        if (!head_.compare_exchange_strong(head, head + 1, std::memory_order_acquire,
+                                           std::memory_order_relaxed)) [[unlikely]]
+            return attempt::lost_race;
+
+        cell& source = cell_at(home, head);
+        const clock::time_point stamp = wait_for_publication(source, home);
+        if (source.item.empty()) [[unlikely]] {
+            releaser.finished_with_cell_of(home);
+            return attempt::hole;
+        }
+        taken = {&home, &source.item, stamp};
+        return attempt::done;
     }
 
     cell& claim_tail(segment*& home) {
@@ -175,6 +184,7 @@ private:
     }
 
     static void back_off(unsigned races_lost) noexcept;
+    claim pop_again(attempt failed, cell_releaser& releaser) noexcept;
     void extend();
     void leave_header() noexcept;
     void leave_header_locked() noexcept;

@@ -193,18 +193,17 @@ void scheduler::run_worker(worker& self) {
     if (self.status == membership::leaving) faults_.call(on_thread_stop_);
 
     section locked(*this);
-    std::unique_ptr<platform::thread> own = std::move(self.thread);
-    std::unique_ptr<platform::thread> previous;
-    if (own && self.status == membership::leaving) previous = std::exchange(last_retired_, std::move(own));
-    if (self.status == membership::leaving) --holds_;
+    const bool destroyed_the_pool = self.status == membership::gone;
+    std::unique_ptr<platform::thread> handle = std::move(self.thread);
+    if (handle && !destroyed_the_pool) std::swap(handle, last_retired_);
+    if (!destroyed_the_pool) --holds_;
     self.status = membership::gone;
     here.self = nullptr;
     free_records_.push_back(self);
     locked.end();
 
-    // A thread that destroyed the pool has nobody to join it.
-    if (own) own->detach();
-    if (previous) previous->join();
+    // That is its predecessor's handle, unless it destroyed the pool and so has nobody to join it.
+    if (handle) destroyed_the_pool ? handle->detach() : handle->join();
     if (here.owes_teardown) tear_down();
 }
 

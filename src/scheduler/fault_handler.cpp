@@ -11,7 +11,7 @@ std::string describe(const std::exception_ptr& thrown) {
     try {
         std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
-        return quoted(error.what());
+        return in_quotes(error.what());
     } catch (...) {
         return "an exception that is not a std::exception";
     }
@@ -30,7 +30,8 @@ void fault_handler::report(const std::exception_ptr& thrown) const noexcept {
 
 void fault_handler::print(const std::exception_ptr& thrown) const noexcept {
     try {
-        const std::string line = "bellows: error in pool " + quoted(name_) + ": " + describe(thrown) + '\n';
+        const std::string line =
+            "bellows: error in pool " + in_quotes(name_) + ": " + describe(thrown) + '\n';
         static_cast<void>(std::fputs(line.c_str(), stderr));
     } catch (const std::bad_alloc&) {
         static_cast<void>(

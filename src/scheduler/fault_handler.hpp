@@ -15,11 +15,13 @@ public:
     explicit fault_handler(const options& settings)
         : name_(settings.name), on_error_(settings.on_error), mode_(settings.on_unhandled) {}
 
+    bool catches() const noexcept { return mode_ == unhandled_exception::report; }
+
     /// Returns what `action` throws. Under `unhandled_exception::terminate` there must be no handler and no
     /// `noexcept` between here and the start of the thread, or the stack would be unwound first.
     template <class F>
     std::exception_ptr capture(F&& action) const {
-        if (mode_ == unhandled_exception::terminate) [[unlikely]] {
+        if (!catches()) [[unlikely]] {
             action();
             return nullptr;
         }

@@ -50,13 +50,14 @@ void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) 
     if (shared->now == stage::given_up) throw rejected_execution(errc::shut_down, "bellows: blocking.always");
 }
 
-bool runs_handlers_here(const scheduler& pool) noexcept {
+inline_mode inline_mode_for(const scheduler& pool) noexcept {
     const thread_role& here = this_thread_role();
-    return here.serving == &pool && !here.self->polling;
+    if (here.serving != &pool || here.self->polling) return inline_mode::never;
+    return pool.faults().catches() ? inline_mode::catching : inline_mode::uncaught;
 }
 
-void run_handler_here(scheduler& pool, void (*call)(void*), void* handler) {
-    pool.faults().guard([&] { call(handler); });
+void report_handler_exception(const scheduler& pool) noexcept {
+    pool.faults().report(std::current_exception());
 }
 
 void work_started(scheduler& pool) noexcept { pool.work_started(); }

@@ -18,10 +18,8 @@ void supervisor::start() {
 bool supervisor::arm(timer& entry, clock::time_point due) noexcept {
     const std::lock_guard lock(mutex_);
     const bool was_armed = entry.is_linked();
-    if (was_armed) timers_.erase(timers_.iterator_to(entry));
-    entry.due_ = due;
-    // Equal delays arrive in order, so the end is the likely place.
-    timers_.insert(timers_.end(), entry);
+    if (was_armed) timers_.erase(entry);
+    timers_.insert(entry, due);
     if (due < alarm_time_) set_alarm(due);
     return was_armed;
 }
@@ -29,13 +27,13 @@ bool supervisor::arm(timer& entry, clock::time_point due) noexcept {
 bool supervisor::disarm(timer& entry) noexcept {
     const std::lock_guard lock(mutex_);
     if (!entry.is_linked()) return false;
-    timers_.erase(timers_.iterator_to(entry));
+    timers_.erase(entry);
     return true;
 }
 
 void supervisor::settle() noexcept {
     const std::lock_guard lock(mutex_);
-    if (!stopped_) set_alarm(earliest());
+    if (!stopped_) set_alarm(timers_.next_look());
 }
 
 void supervisor::stop() noexcept {
@@ -59,16 +57,14 @@ void supervisor::set_alarm(clock::time_point when) noexcept {
 void supervisor::run() noexcept {
     std::unique_lock lock(mutex_);
     while (!stopped_) {
-        if (earliest() <= platform::now()) {
-            timer& due = *timers_.begin();
-            timers_.erase(timers_.begin());
+        if (timer* const due = timers_.pop_due(platform::now())) {
             lock.unlock();
-            due.fire();
+            due->fire();
             lock.lock();
             continue;
         }
         sleeping_ = true;
-        alarm_time_ = earliest();
+        alarm_time_ = timers_.next_look();
         alarm_->set(alarm_time_);
         lock.unlock();
         alarm_->wait();

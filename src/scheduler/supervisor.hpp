@@ -1,29 +1,13 @@
 #pragma once
 
 #include "platform/system.hpp"
-
-#include <boost/intrusive/set.hpp>
+#include "scheduler/timer_queue.hpp"
 
 #include <functional>
 #include <memory>
 #include <optional>
 
 namespace bellows::detail {
-
-/// Something for the supervisor to do at a time. Arming one never allocates.
-class timer : public boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>> {
-public:
-    /// Called on the supervisor's thread, under no lock, after the timer was disarmed.
-    virtual void fire() noexcept = 0;
-
-protected:
-    timer() = default;
-    ~timer() = default;
-
-private:
-    friend class supervisor;
-    clock::time_point due_{};
-};
 
 /// The one thread of a pool that runs no task, so that deadlines hold with every worker stuck. It starts on
 /// first need, and is woken only by a timer that is due: arming moves its alarm without waking it.
@@ -56,13 +40,8 @@ public:
     std::unique_ptr<platform::thread> take_thread() noexcept;
 
 private:
-    struct earlier {
-        bool operator()(const timer& a, const timer& b) const noexcept { return a.due_ < b.due_; }
-    };
-
     void run() noexcept;
     void set_alarm(clock::time_point when) noexcept;
-    clock::time_point earliest() const noexcept { return timers_.empty() ? never : timers_.begin()->due_; }
 
     launcher launch_;
     platform::atomic<bool> started_{false};
@@ -71,7 +50,7 @@ private:
     std::unique_ptr<platform::thread> thread_;
 
     platform::mutex mutex_;
-    boost::intrusive::multiset<timer, boost::intrusive::compare<earlier>> timers_;
+    timer_queue timers_;
     std::optional<platform::alarm> alarm_;
     clock::time_point alarm_time_ = never;
     bool sleeping_ = false;

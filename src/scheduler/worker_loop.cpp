@@ -50,13 +50,13 @@ void worker_loop::run() {
     }
 }
 
-bool worker_loop::may_take_work() {
+[[gnu::always_inline]] inline bool worker_loop::may_take_work() {
     if (self_.status == membership::serving && pool_.attention_.load(std::memory_order_relaxed)) [[unlikely]]
         pool_.heed_attention(self_);
     return self_.status == membership::serving;
 }
 
-bool worker_loop::run_round() {
+[[gnu::always_inline]] inline bool worker_loop::run_round() {
     bool ran = !pool_.errands_.empty() && run_errand();
     ran |= !tasks_.seems_empty() && run_task();
     ran |= !common_.seems_empty() && run_handler(common_, common_cells_);
@@ -91,7 +91,7 @@ bool worker_loop::run_task() {
     return true;
 }
 
-bool worker_loop::run_handler(segmented_queue& queue, cell_releaser& releaser) {
+[[gnu::always_inline]] inline bool worker_loop::run_handler(segmented_queue& queue, cell_releaser& releaser) {
     if (!may_take_work() || !give_up_seat()) return false;
     const segmented_queue::claim next = queue.pop(releaser);
     if (!next) return false;
@@ -119,17 +119,20 @@ void worker_loop::run_follow_up() {
         pool_.faults_.guard([next] { next->run_errand(); });
 }
 
-bool worker_loop::give_up_seat() noexcept {
+[[gnu::always_inline]] inline bool worker_loop::give_up_seat() noexcept {
     if (self_.has_seat && tasks_.try_reclaim_seat()) self_.has_seat = false;
     return !self_.has_seat;
 }
 
-void worker_loop::stop_searching() noexcept {
+[[gnu::always_inline]] inline void worker_loop::stop_searching() noexcept {
     // Producers have relied on this worker. If it was the last searcher, it finds one for what it leaves.
-    if (std::exchange(self_.searching, false) && pool_.wake_.end_search()) pool_.notify_if_work();
+    if (!self_.searching) [[likely]]
+        return;
+    self_.searching = false;
+    if (pool_.wake_.end_search()) pool_.notify_if_work();
 }
 
-void worker_loop::count_item() {
+[[gnu::always_inline]] inline void worker_loop::count_item() {
     ++items_since_idle_;
     if (--items_until_clock_ == 0) do_chores();
 }

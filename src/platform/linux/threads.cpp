@@ -17,7 +17,6 @@
 #include <utility>
 
 namespace bellows::detail::platform {
-namespace {
 
 /// Room for as many CPUs as the kernel can be built for. One `cpu_set_t` stops at 1,024.
 class cpu_mask {
@@ -37,6 +36,8 @@ public:
 private:
     std::array<cpu_set_t, 8> sets_{};
 };
+
+namespace {
 
 class posix_thread final : public thread {
 public:

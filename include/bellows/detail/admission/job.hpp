@@ -13,6 +13,7 @@
 namespace bellows::detail {
 
 class door;
+class job_plan;
 class scheduler;
 struct job_details;
 struct stop_link;
@@ -112,6 +113,7 @@ private:
 
     audience errors_to_;
     timeout_mode on_timeout_;
+    platform::atomic<bool> listeners_locked_{false};
     door* door_ = nullptr;
     scheduler* pool_ = nullptr;
 
@@ -119,10 +121,10 @@ private:
     std::shared_ptr<door> door_owner_;
 
     std::unique_ptr<job_details> details_;
+    std::unique_ptr<job_plan> plan_;
     std::unique_ptr<stop_link> stop_link_;
     std::exception_ptr thrown_;
 
-    platform::mutex listeners_mutex_;
     listener* listeners_ = nullptr;
 };
 

@@ -11,6 +11,7 @@
 
 #include <concepts>
 #include <exception>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -92,6 +93,46 @@ private:
             return result_type(boost::system::in_place_value, std::move(*task.value));
     }
 };
+
+/// Boost 1.81's `yield_context` mishandles an `exception_ptr` argument, so it gets all the arguments as one.
+template <class Completion, class Signature = typename Completion::signature>
+struct packed_completion;
+
+template <class Completion, class... Args>
+struct packed_completion<Completion, void(Args...)> {
+    using pack = std::tuple<Args...>;
+    using signature = void(pack);
+
+    template <class Handler>
+    static void complete(Handler&& handler, job& task, wait_result result) {
+        const auto pack_up = [&handler](Args... args) {
+            std::forward<Handler>(handler)(pack(std::move(args)...));
+        };
+        Completion::complete(pack_up, task, result);
+    }
+};
+
+template <class Token>
+concept stackful_token = requires(Token token) { token.throw_if_cancelled(); };
+
+template <class Completion, class Token>
+using completion_for = std::conditional_t<stackful_token<Token>, packed_completion<Completion>, Completion>;
+
+/// `async_initiate` for a `completion_for`.
+template <class Completion, class Token, class Initiation, class... Args>
+auto launch(Initiation&& start, std::type_identity_t<Token>& token, Args&&... args) {
+    const auto initiate = [&] {
+        return asio::async_initiate<Token, typename Completion::signature>(
+            std::forward<Initiation>(start), token, std::forward<Args>(args)...);
+    };
+    if constexpr (requires { typename Completion::pack; }) {
+        typename Completion::pack outcome = initiate();
+        if (std::get<0>(outcome)) std::rethrow_exception(std::get<0>(outcome));
+        if constexpr (std::tuple_size_v<decltype(outcome)> > 1) return std::get<1>(std::move(outcome));
+    } else {
+        return initiate();
+    }
+}
 
 /// Makes `handler` the owner of `task`, and offers that at a door.
 template <class Completion, class Handler>

@@ -42,11 +42,11 @@ asio::execution_context* context_of(const Executor& executor) {
 /// Whether an executor belongs to an event loop that takes posts. A plain callback's or `use_future`'s does
 /// not: it runs a handler wherever it is dispatched.
 template <class Executor>
-inline constexpr bool has_event_loop =
-    !std::is_same_v<Executor, asio::system_executor> &&
-    (!execution::is_executor<Executor>::value ||
-     (asio::can_require<Executor, execution::blocking_t::never_t>::value &&
-      asio::can_query<Executor, execution::context_as_t<asio::execution_context&>>::value));
+concept has_event_loop = !std::is_same_v<Executor, asio::system_executor> &&
+                         (!execution::is_executor<Executor>::value || requires(const Executor executor) {
+                             asio::require(executor, execution::blocking.never);
+                             asio::query(executor, execution::context_as<asio::execution_context&>);
+                         });
 
 enum class wait_result : std::uint8_t { ready, aborted };
 
@@ -54,11 +54,11 @@ enum class wait_result : std::uint8_t { ready, aborted };
 template <class Completion, class Handler, class Executor>
 class operation final : public pending_operation, private errand {
 public:
-    using allocator_type = decltype(or_blocks(std::declval<asio::associated_allocator_t<Handler>>()));
+    using allocator_type = decltype(detail::or_blocks(std::declval<asio::associated_allocator_t<Handler>>()));
 
     operation(Handler&& handler, const Executor& executor, job_ptr<> task, relation kind, door* entrance)
         : pending_operation(std::move(task), kind),
-          allocator_(or_blocks(asio::get_associated_allocator(handler))),
+          allocator_(detail::or_blocks(asio::get_associated_allocator(handler))),
           // Nothing else would make join() wait for a handler that has no event loop.
           pool_work_(!has_event_loop<Executor> && entrance ? pool_work(*entrance) : pool_work()),
           work_(executor),
@@ -77,7 +77,7 @@ public:
         if (!job_->add_listener(*guard.release())) on_ready();
     }
 
-    void destroy() noexcept override { delete_object(allocator_, this); }
+    void destroy() noexcept override { detail::delete_object(allocator_, this); }
 
 private:
     /// A post that throws destroys its function. This tells the destroyer to hand the operation back instead.
@@ -186,9 +186,9 @@ private:
 template <class Completion, class Handler, class Executor>
 void start_operation_on(const Executor& executor, Handler handler, job_ptr<> task, relation kind,
                         door* entrance) {
-    const auto allocator = or_blocks(asio::get_associated_allocator(handler));
-    allocate_object<operation<Completion, Handler, Executor>>(allocator, std::move(handler), executor,
-                                                              std::move(task), kind, entrance)
+    const auto allocator = detail::or_blocks(asio::get_associated_allocator(handler));
+    detail::allocate_object<operation<Completion, Handler, Executor>>(allocator, std::move(handler), executor,
+                                                                      std::move(task), kind, entrance)
         ->start();
 }
 

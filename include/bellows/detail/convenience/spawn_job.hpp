@@ -86,16 +86,15 @@ private:
     std::optional<std::stop_callback<emit_on_stop>> on_stop_;
 };
 
-template <class T>
+template <class Completion, class T>
 struct initiate_spawn : initiation {
     initiate_spawn(std::shared_ptr<door> to, const basic_executor<>& on) noexcept
         : entrance(std::move(to)), executor(on) {}
 
     template <class Handler>
     void operator()(Handler&& handler, asio::awaitable<T> body, const task_options& options) const {
-        start_offload<throwing_completion<T>>(std::forward<Handler>(handler),
-                                              new spawn_job<T>(executor, std::move(body), options), options,
-                                              *entrance);
+        start_offload<Completion>(std::forward<Handler>(handler),
+                                  new spawn_job<T>(executor, std::move(body), options), options, *entrance);
     }
 
     std::shared_ptr<door> entrance;

@@ -79,7 +79,7 @@ private:
             F& callable;
             ~destroy_on_exit() { callable.~F(); }
         } guard{as<F>(storage)};
-        call_once(guard.callable);
+        detail::call_once(guard.callable);
     }
 
     template <class F>
@@ -112,16 +112,16 @@ class boxed {
 public:
     template <class... Args>
     explicit boxed(const Allocator& allocator, Args&&... args)
-        : box_(allocate_object<box>(allocator, allocator, std::forward<Args>(args)...)) {}
+        : box_(detail::allocate_object<box>(allocator, allocator, std::forward<Args>(args)...)) {}
 
     void operator()() {
         if constexpr (std::is_same_v<Allocator, block_allocator<void>>) {
-            call_once(box_->callable);
+            detail::call_once(box_->callable);
         } else {
             // Asio promises a handler that its allocator has the memory back before the call.
             F local(std::move(box_->callable));
             box_.reset();
-            call_once(local);
+            detail::call_once(local);
         }
     }
 
@@ -136,7 +136,7 @@ private:
     };
 
     struct deleter {
-        void operator()(box* doomed) const noexcept { delete_object(doomed->allocator, doomed); }
+        void operator()(box* doomed) const noexcept { detail::delete_object(doomed->allocator, doomed); }
     };
 
     std::unique_ptr<box, deleter> box_;

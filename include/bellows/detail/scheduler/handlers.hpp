@@ -6,6 +6,7 @@
 #include <bellows/detail/queue/work.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace bellows::detail {
 
@@ -17,11 +18,17 @@ BELLOWS_DECL void post_handler(scheduler& pool, work_source handler);
 /// Queues a handler and waits for it. Throws `rejected_execution` if the pool stops first.
 BELLOWS_DECL void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler);
 
-/// Whether the calling thread is a worker of `pool`, at a point where it may run a handler inline.
-BELLOWS_DECL bool runs_handlers_here(const scheduler& pool) noexcept;
+/// How the calling thread may run a handler of `pool` inline.
+enum class inline_mode : std::uint8_t {
+    never,    ///< It is not a worker there, or is inside the reactor.
+    catching, ///< What the handler throws goes to `report_handler_exception`.
+    uncaught, ///< See `unhandled_exception::terminate`.
+};
 
-/// Runs a handler inline, treating its exception as the pool would.
-BELLOWS_DECL void run_handler_here(scheduler& pool, void (*call)(void*), void* handler);
+BELLOWS_DECL inline_mode inline_mode_for(const scheduler& pool) noexcept;
+
+/// From inside a `catch` block.
+BELLOWS_DECL void report_handler_exception(const scheduler& pool) noexcept;
 
 /// Asio's count of outstanding work, which an orderly termination waits for.
 BELLOWS_DECL void work_started(scheduler& pool) noexcept;
