@@ -40,6 +40,12 @@ foreach(suite platform queue scheduler admission asio convenience jdk stress exa
     bellows_add_test(${suite} test_${suite})
 endforeach()
 
+find_package(Boost CONFIG QUIET OPTIONAL_COMPONENTS cobalt)
+if(TARGET Boost::cobalt)
+    target_link_libraries(test_asio PRIVATE Boost::cobalt)
+    set_source_files_properties(asio/awaiter_test.cpp PROPERTIES COMPILE_DEFINITIONS BELLOWS_TEST_COBALT)
+endif()
+
 if(TARGET test_jdk)
     target_compile_definitions(test_jdk PRIVATE BELLOWS_TEST_JDK_DIR="${CMAKE_CURRENT_SOURCE_DIR}/jdk")
 

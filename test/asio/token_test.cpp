@@ -97,14 +97,9 @@ BOOST_AUTO_TEST_CASE(yield_context_returns_or_throws) {
     asio::spawn(
         io.get_executor(),
         [&](const asio::yield_context& yield) {
-#if BOOST_VERSION > 108100
+            pool.async_submit(std::function<void()>([] {}), yield);
             value = pool.async_submit(returning(6), yield);
             pool.async_submit(throwing(), yield);
-#else
-            // This Boost's yield_context mishandles a leading exception_ptr, unless as_tuple hides it.
-            value = std::get<1>(pool.async_submit(returning(6), asio::as_tuple(yield)));
-            std::rethrow_exception(std::get<0>(pool.async_submit(throwing(), asio::as_tuple(yield))));
-#endif
         },
         [&](std::exception_ptr thrown) { escaped = std::move(thrown); });
     run(io);

@@ -89,9 +89,9 @@ BOOST_AUTO_TEST_CASE(codes_keep_their_condition_as_standard_error_codes) {
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_CASE(quoted_text_cannot_break_a_line_or_drive_a_terminal) {
-    BOOST_TEST(detail::quoted("a\"b\\c\nd\x1b[0m\x7f") == R"("a\"b\\c\nd\x1b[0m\x7f")");
-    BOOST_TEST(detail::quoted(std::string_view("\0", 1)) == R"("\x00")");
-    BOOST_TEST(detail::quoted("größe") == "\"größe\"");
+    BOOST_TEST(detail::in_quotes("a\"b\\c\nd\x1b[0m\x7f") == R"("a\"b\\c\nd\x1b[0m\x7f")");
+    BOOST_TEST(detail::in_quotes(std::string_view("\0", 1)) == R"("\x00")");
+    BOOST_TEST(detail::in_quotes("größe") == "\"größe\"");
 }
 
 BOOST_AUTO_TEST_SUITE(block_cache)
