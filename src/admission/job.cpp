@@ -16,24 +16,6 @@ public:
     platform::parker parker;
 };
 
-bool spin_until_ready(const job& task, clock::time_point deadline) {
-    static const bool has_other_cpus = platform::usable_cpus() > 1;
-    auto& habit = platform::per_thread<platform::spin_habit>();
-    if (!has_other_cpus || !habit.should_spin()) return false;
-
-    const clock::time_point give_up = platform::now() + platform::spin_habit::limit;
-    for (clock::time_point now{}; !task.ready(); now = platform::now()) {
-        if (now >= deadline) return false;
-        if (now >= give_up) {
-            habit.wasted();
-            return false;
-        }
-        platform::pause(2);
-    }
-    habit.paid();
-    return true;
-}
-
 } // namespace
 
 job::job(const task_options& options, audience errors_to)
@@ -114,7 +96,13 @@ bool job::wait_until(clock::time_point deadline, const std::stop_token& stop) {
         while (current_phase() < phase::assigned && !stop.stop_requested() && !run_if_queued_here())
             if (current_phase() < phase::assigned) park_until(platform::now() + help_period, stop);
     }
-    return ready() || spin_until_ready(*this, deadline) || park_until(deadline, stop);
+    if (ready()) return true;
+    const bool has_time_to_spin =
+        deadline == never || deadline > platform::now() + platform::spin_habit::limit;
+    auto& habit = platform::per_thread<platform::spin_habit>();
+    return (has_time_to_spin &&
+            platform::spin_briefly(habit, platform::spin_habit::limit, [this] { return ready(); })) ||
+           park_until(deadline, stop);
 }
 
 bool job::park_until(clock::time_point deadline, const std::stop_token& stop) {

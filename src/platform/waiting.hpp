@@ -11,6 +11,26 @@ inline void pause(unsigned times) noexcept {
     for (unsigned i = 0; i < times; ++i) pause();
 }
 
+/// After losing a race. Two threads that take turns at one cache line move it every time; stepping back for a
+/// while lets the winner run at full speed, which is faster for both.
+inline void back_off(unsigned races_lost) noexcept {
+    constexpr unsigned first_pauses = 128; // About 3 µs.
+    constexpr unsigned most_doublings = 3;
+    pause(first_pauses << std::min(races_lost - 1, most_doublings));
+}
+
+/// Locks a busy mutex that is only held for a moment, backing off before it sleeps.
+inline std::unique_lock<mutex> lock_briefly(mutex& busy) noexcept {
+    constexpr unsigned most_tries = 4;
+    std::unique_lock lock(busy, std::try_to_lock);
+    for (unsigned tries = 1; !lock && tries <= most_tries; ++tries) {
+        back_off(tries);
+        static_cast<void>(lock.try_lock());
+    }
+    if (!lock) lock.lock();
+    return lock;
+}
+
 /// Waits for another thread to finish a step of a few instructions. It ends in yielding, since that thread
 /// may need this CPU.
 template <class Predicate>
@@ -91,6 +111,20 @@ private:
     unsigned skips_left_ = 0;
     unsigned penalty_ = 0;
 };
+
+/// Spins for at most `limit`, if there is another CPU and `habit` says that it pays. Returns whether it did.
+template <class Predicate>
+bool spin_briefly(spin_habit& habit, clock::duration limit, Predicate done) noexcept {
+    static const bool has_other_cpus = usable_cpus() > 1;
+    if (!has_other_cpus || !habit.should_spin()) return false;
+    for (const clock::time_point start = now(); !done(); pause(2)) {
+        if (now() - start < limit) continue;
+        habit.wasted();
+        return false;
+    }
+    habit.paid();
+    return true;
+}
 
 /// `condition.wait`, with a deadline that may be `never`. Returns `done()`.
 template <class Predicate>

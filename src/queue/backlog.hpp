@@ -89,6 +89,8 @@ public:
     bool seems_empty() noexcept { return linked_ ? linked_->empty() : cells_.seems_empty(); }
     bool empty() const noexcept { return linked_ ? linked_->empty() : cells_.empty(); }
 
+    bool is_caught_up() const noexcept { return linked_ ? linked_->is_short() : cells_.is_caught_up(); }
+
     /// Says that a node has left the phase `queued` without being popped, so that its cell is dead.
     void note_dead_cell() noexcept;
 

@@ -48,12 +48,12 @@ std::optional<clock::time_point> linked_queue::oldest_stamp() noexcept {
 }
 
 void linked_queue::link(linked_task& packed) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     insert_sorted(packed);
 }
 
 linked_task* linked_queue::unlink(queue_end end) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     return take_sorted(end);
 }
 

@@ -45,6 +45,8 @@ public:
     // seq_cst, paired with push(): see segmented_queue::claim_tail().
     bool empty() const noexcept { return size_.load(std::memory_order_seq_cst) == 0; }
 
+    bool is_short() const noexcept { return size_.load(std::memory_order_relaxed) < 2; }
+
     void sweep(const sweep_visitor& visit);
     std::optional<clock::time_point> oldest_stamp() noexcept;
 

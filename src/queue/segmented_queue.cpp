@@ -14,19 +14,11 @@ segmented_queue::~segmented_queue() {
     }
 }
 
-void segmented_queue::back_off(unsigned races_lost) noexcept {
-    // Two threads that take turns at one end move its cache line for every item. Stepping back for a while
-    // lets the winner run at full speed, which is faster for both.
-    constexpr unsigned first_pauses = 64;
-    constexpr unsigned most_doublings = 3;
-    platform::pause(first_pauses << std::min(races_lost - 1, most_doublings));
-}
-
 segmented_queue::claim segmented_queue::pop_again(attempt failed, cell_releaser& releaser) noexcept {
     claim taken;
     for (unsigned races_lost = 0; failed != attempt::done; failed = try_pop(taken, releaser)) {
         if (failed == attempt::at_header) leave_header();
-        if (failed == attempt::lost_race) back_off(++races_lost);
+        if (failed == attempt::lost_race) platform::back_off(++races_lost);
     }
     return taken;
 }

@@ -71,6 +71,10 @@ public:
     /// A hint that does not read the producers' cache line while there is a backlog.
     bool seems_empty() noexcept { return !is_visible(head_position()); }
 
+    /// Whether consumers have taken all that they know of, so that the next look reads the producers' cache
+    /// line.
+    bool is_caught_up() const noexcept { return head_position() >= visible_.load(std::memory_order_relaxed); }
+
     /// Exact for a worker that has just announced that it will sleep: see `wake_state`.
     bool empty() const noexcept { return size() == 0; }
 
@@ -165,7 +169,7 @@ private:
             if (tail_.compare_exchange_strong(tail, tail + 1, std::memory_order_seq_cst,
                                               std::memory_order_relaxed))
                 return cell_at(*home, tail);
-            back_off(++races_lost);
+            platform::back_off(++races_lost);
         }
     }
 
@@ -183,7 +187,6 @@ private:
         return true;
     }
 
-    static void back_off(unsigned races_lost) noexcept;
     claim pop_again(attempt failed, cell_releaser& releaser) noexcept;
     void extend();
     void leave_header() noexcept;

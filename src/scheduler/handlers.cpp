@@ -1,6 +1,7 @@
 // The scheduler as the public headers see it.
 
 #include "scheduler/scheduler.hpp"
+#include "scheduler/worker_loop.hpp"
 
 #include <bellows/detail/scheduler/errand.hpp>
 #include <bellows/detail/scheduler/handlers.hpp>
@@ -24,6 +25,16 @@ struct awaited_call {
     platform::condition_variable changed;
     stage now = stage::queued;
 };
+
+inline_mode worker_inline_mode(const scheduler& pool) noexcept {
+    return pool.faults().catches() ? inline_mode::catching : inline_mode::uncaught;
+}
+
+/// Kept apart, so that a plain dispatch saves no registers.
+[[gnu::noinline]] inline_mode inline_mode_in_poll(const scheduler& pool, const worker& self) noexcept {
+    const bool runs_here = self.takes_completion && self.takes_completion->begin_completion();
+    return runs_here ? worker_inline_mode(pool) : inline_mode::never;
+}
 
 } // namespace
 
@@ -52,8 +63,8 @@ void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) 
 
 inline_mode inline_mode_for(const scheduler& pool) noexcept {
     const thread_role& here = this_thread_role();
-    if (here.serving != &pool || here.self->polling) return inline_mode::never;
-    return pool.faults().catches() ? inline_mode::catching : inline_mode::uncaught;
+    if (here.serving != &pool) return inline_mode::never;
+    return here.self->polling ? inline_mode_in_poll(pool, *here.self) : worker_inline_mode(pool);
 }
 
 void report_handler_exception(const scheduler& pool) noexcept {

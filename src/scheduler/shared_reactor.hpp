@@ -20,19 +20,44 @@ public:
 
     reactor& get() const noexcept { return *reactor_; }
 
-    /// Completes a batch of ready operations, unless there is a sleeper to do so. Says whether there were
-    /// any.
-    bool poll(clock::time_point now) {
+    /// A thread's turn at polling. There is none while a sleeper serves the reactor.
+    class turn {
+    public:
         // acquire and release, paired with those in sleep_in() and vacate(): polls and sleeps do not overlap.
-        const bool barred = (users_.fetch_add(1, std::memory_order_acquire) & sleeper_bit) != 0;
-        const scope_exit leave([this] { users_.fetch_sub(1, std::memory_order_release); });
-        if (barred) return false;
+        explicit turn(shared_reactor& shared) noexcept
+            : users_(&shared.users_),
+              granted_((users_->fetch_add(1, std::memory_order_acquire) & sleeper_bit) == 0) {}
+        turn(const turn&) = delete;
+        turn& operator=(const turn&) = delete;
+        ~turn() { end(); }
 
+        explicit operator bool() const noexcept { return granted_; }
+
+        /// The turn may end inside a poll, once that has reached the operation's handler.
+        void end() noexcept {
+            if (users_) std::exchange(users_, nullptr)->fetch_sub(1, std::memory_order_release);
+        }
+
+    private:
+        platform::atomic<unsigned>* users_;
+        bool granted_;
+    };
+
+    /// Completes one ready operation, and says whether there was one.
+    bool poll_one(const turn& own, clock::time_point now) {
+        if (!own) return false;
         note_served(now);
+        bool completed = true;
+        faults_.guard([&] { completed = reactor_->poll(); });
+        return completed;
+    }
+
+    /// The same for a batch. What it queues wakes nobody until it ends, so it must end.
+    bool poll_batch(clock::time_point now) {
+        constexpr unsigned batch = 64;
+        const turn own(*this);
         unsigned completed = 0;
-        faults_.guard([&] {
-            while (completed < batch && reactor_->poll()) ++completed;
-        });
+        while (completed < batch && poll_one(own, now)) ++completed;
         return completed > 0;
     }
 
@@ -62,15 +87,15 @@ public:
         users_.fetch_and(~sleeper_bit, std::memory_order_release);
     }
 
+    /// Asio's own mutex orders this against what a poll left in its queue.
+    bool has_sleeper() const noexcept { return (users_.load(std::memory_order_relaxed) & sleeper_bit) != 0; }
+
     clock::time_point last_served() const noexcept {
         return clock::time_point(clock::duration(last_served_.load(std::memory_order_relaxed)));
     }
 
 private:
     static constexpr unsigned sleeper_bit = 1U << 31;
-
-    /// What a poll queues wakes nobody until it ends, so it must end.
-    static constexpr unsigned batch = 64;
 
     void note_served(clock::time_point now) noexcept {
         last_served_.store(now.time_since_epoch().count(), std::memory_order_relaxed);

@@ -77,7 +77,7 @@ void scheduler::relieve_reactor(clock::time_point now) noexcept {
     if (!sleepers_.empty()) return wake(locked, sleepers_.back());
     locked.end();
     // One batch a tick could fall behind, but polling without end would starve the timers.
-    while (reactor_.poll(now) && platform::now() - now < tick_period) {
+    while (reactor_.poll_batch(now) && platform::now() - now < tick_period) {
     }
 }
 

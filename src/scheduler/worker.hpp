@@ -16,6 +16,7 @@ namespace bellows::detail {
 class door;
 class job;
 class scheduler;
+class worker_loop;
 
 enum class worker_role : std::uint8_t {
     owned,    ///< A thread that the pool started.
@@ -45,6 +46,7 @@ struct alignas(platform::cache_line) worker : boost::intrusive::list_base_hook<>
     bool polling = false;    ///< Inside the reactor, where handlers are queued and not run.
     bool publishing = false; ///< Telling the waiters of the task that it has just finished.
     bool declared_blocked = false;
+    worker_loop* takes_completion = nullptr; ///< Set while a poll may run one handler inline.
     errand* next_errand = nullptr;
     std::int64_t tracked_work = 0; ///< Its share of the pool's count, added to that before it sleeps.
     queued_task first_task;

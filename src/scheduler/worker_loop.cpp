@@ -8,8 +8,8 @@ namespace {
 /// How often a busy worker polls the reactor and looks at a neighbour's shard.
 constexpr std::chrono::microseconds chore_period{50};
 
-/// The most items between two readings of the clock.
-constexpr unsigned longest_stride = 64;
+/// How often a worker that keeps up with the reactor alone finds out whether it should have help.
+constexpr std::chrono::milliseconds help_probe_period{1};
 
 /// The most handlers that one look takes from a neighbour that is making progress.
 constexpr std::size_t balance_batch = 16;
@@ -42,7 +42,7 @@ void worker_loop::run() {
     for (unsigned empty_rounds = 0; may_take_work();) {
         if (run_round()) {
             empty_rounds = 0;
-            continue;
+            if (!std::exchange(caught_up_, false) || !self_.shard.seems_empty()) continue;
         }
         // Work that is announced and cannot be taken is waiting for a thread that may need this CPU.
         if (++empty_rounds > 2) platform::yield();
@@ -58,9 +58,16 @@ void worker_loop::run() {
 
 [[gnu::always_inline]] inline bool worker_loop::run_round() {
     bool ran = !pool_.errands_.empty() && run_errand();
-    ran |= !tasks_.seems_empty() && run_task();
-    ran |= !common_.seems_empty() && run_handler(common_, common_cells_);
+    if (!tasks_.seems_empty() && run_task()) {
+        ran = true;
+        caught_up_ = runs_short_items() && tasks_.is_caught_up();
+    }
+    if (!common_.seems_empty() && run_handler(common_, common_cells_)) {
+        ran = true;
+        caught_up_ = runs_short_items() && common_.is_caught_up();
+    }
     ran |= !self_.shard.seems_empty() && run_handler(self_.shard, own_cells_);
+    if (io_is_ready_) ran |= may_take_work() && poll_one(last_clock_);
     if (victim_ && (steal_quota_ > 0 || !ran)) ran |= run_stolen_handler();
     return ran;
 }
@@ -98,8 +105,7 @@ bool worker_loop::run_task() {
     stop_searching();
     pool_.faults_.guard([&next] { next.item->run(); });
     releaser.finished_with_cell_of(*next.home);
-    self_.handlers_run.store(self_.handlers_run.load(std::memory_order_relaxed) + 1,
-                             std::memory_order_relaxed);
+    count_handler();
     count_item();
     return true;
 }
@@ -112,6 +118,51 @@ bool worker_loop::run_stolen_handler() {
     victim_ = nullptr;
     steal_quota_ = 0;
     return false;
+}
+
+bool worker_loop::poll_one(clock::time_point now) {
+    if (!pool_.reactor_used_.load(std::memory_order_relaxed)) return false;
+    shared_reactor::turn own(pool_.reactor_);
+    self_.polling = true;
+    self_.takes_completion = this;
+    turn_ = &own;
+    const bool completed = pool_.reactor_.poll_one(own, now);
+    self_.takes_completion = nullptr;
+    own.end();
+    const bool ran_handler = !std::exchange(self_.polling, false);
+    io_is_ready_ = completed;
+    if (!completed) return false;
+
+    // Asio queues the continuations of a handler without waking anybody, trusting this thread to poll again.
+    // It cannot if a sleeper has come meanwhile.
+    if (ran_handler && pool_.reactor_.has_sleeper()) pool_.wake_reactor_sleeper();
+    if (!ran_handler && !self_.searching) pool_.notify_if_work();
+    count_item();
+    return true;
+}
+
+bool worker_loop::begin_completion() noexcept {
+    self_.takes_completion = nullptr;
+    if (pool_.attention_.load(std::memory_order_relaxed) || !give_up_seat()) return false;
+    self_.polling = false;
+    turn_->end();
+    stop_spinning();
+    stop_searching();
+    count_handler();
+    return true;
+}
+
+void worker_loop::share_out_io(clock::time_point now) {
+    // Completions taken one at a time are invisible to sleeping workers. Queueing a batch wakes them, which
+    // is worth it at once if handlers are slow, and otherwise now and then in case there are many.
+    const bool wants_help =
+        pool_.needs_notice(demand::handlers) && (clock_stride_ == 1 || now - last_batch_ > help_probe_period);
+    if (!pool_.reactor_used_.load(std::memory_order_relaxed) || (io_is_ready_ && !wants_help)) return;
+    last_batch_ = now;
+    self_.polling = true;
+    io_is_ready_ = pool_.reactor_.poll_batch(now);
+    self_.polling = false;
+    if (io_is_ready_) pool_.notify_if_work();
 }
 
 void worker_loop::run_follow_up() {
@@ -132,6 +183,11 @@ void worker_loop::run_follow_up() {
     if (pool_.wake_.end_search()) pool_.notify_if_work();
 }
 
+inline void worker_loop::count_handler() noexcept {
+    self_.handlers_run.store(self_.handlers_run.load(std::memory_order_relaxed) + 1,
+                             std::memory_order_relaxed);
+}
+
 [[gnu::always_inline]] inline void worker_loop::count_item() {
     ++items_since_idle_;
     if (--items_until_clock_ == 0) do_chores();
@@ -149,7 +205,7 @@ void worker_loop::do_chores() {
 
     if (now - last_chores_ < chore_period || self_.status != membership::serving) return;
     last_chores_ = now;
-    if (poll(now)) pool_.notify_if_work();
+    share_out_io(now);
     balance();
 }
 
@@ -169,14 +225,6 @@ void worker_loop::balance() noexcept {
     if (share == 0 || steal_quota_ > 0) return;
     victim_ = &other;
     steal_quota_ = share;
-}
-
-bool worker_loop::poll(clock::time_point now) {
-    if (!pool_.reactor_used_.load(std::memory_order_relaxed)) return false;
-    self_.polling = true;
-    const bool completed = pool_.reactor_.poll(now);
-    self_.polling = false;
-    return completed;
 }
 
 } // namespace bellows::detail

@@ -14,11 +14,18 @@ public:
     /// Returns when the worker has left the pool.
     void run();
 
+    /// Called from inside a poll that has come to one of the pool's handlers. If it agrees, the worker has
+    /// left the reactor and may run the handler there and then, which saves it a trip through a queue.
+    bool begin_completion() noexcept;
+
 private:
     /// What a look at the other workers' shards found.
     enum class survey : std::uint8_t { quiet, brisk, victim };
 
     enum class search : std::uint8_t { found_work, slept };
+
+    /// The most items between two readings of the clock.
+    static constexpr unsigned longest_stride = 64;
 
     // worker_loop.cpp
 
@@ -29,17 +36,21 @@ private:
     bool run_stolen_handler();
     void run_follow_up();
 
+    bool runs_short_items() const noexcept { return clock_stride_ == longest_stride; }
     bool may_take_work();
     bool give_up_seat() noexcept;
     void stop_searching() noexcept;
+    void count_handler() noexcept;
     void count_item();
     void do_chores();
     void balance() noexcept;
-    bool poll(clock::time_point now);
+    bool poll_one(clock::time_point now);
+    void share_out_io(clock::time_point now);
 
     // worker_search.cpp
 
     search find_work();
+    void stop_spinning() noexcept;
     bool has_own_work() noexcept;
 
     /// These two return whether they found work.
@@ -62,11 +73,16 @@ private:
     std::size_t neighbour_ = 0;
     std::array<std::uint64_t, handler_queues::most_shards> heads_seen_{};
 
+    shared_reactor::turn* turn_ = nullptr;
+    bool io_is_ready_ = false; ///< The last poll found something, so the reactor is a source in each round.
+    bool is_spinner_ = false;
+    bool caught_up_ = false; ///< With a producer, which it then lets get ahead again.
     unsigned items_until_clock_ = 1;
     unsigned clock_stride_ = 1;
     std::uint64_t items_since_idle_ = 1;
     clock::time_point last_clock_{};
     clock::time_point last_chores_{};
+    clock::time_point last_batch_{};
     clock::time_point last_survey_{};
     clock::time_point idle_since_{};
     platform::spin_habit habit_;

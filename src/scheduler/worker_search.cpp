@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 /// Each look at a queue takes a cache line from its producer. After a batch of this many items, more are
 /// probably on their way, and waiting for another batch is faster for both than taking them one by one.
 constexpr std::uint64_t flood_batch = 3;
-constexpr clock::duration flood_wait = 2us;
+constexpr clock::duration flood_wait = 3us;
 
 /// How often a spinner looks at the other workers' shards. A handler still there after this long is not about
 /// to be taken by its owner.
@@ -30,13 +30,11 @@ worker_loop::search worker_loop::find_work() {
     const std::uint64_t batch = std::exchange(items_since_idle_, 0);
     if (batch > 0) idle_since_ = now;
     last_chores_ = last_clock_ = now;
-    poll(now);
-    if (self_.status != membership::serving || (batch < flood_batch && has_own_work()))
-        return search::found_work;
+    if (poll_one(now) || (batch < flood_batch && has_own_work())) return search::found_work;
 
-    if (!pool_.has_spinner_.exchange(true, std::memory_order_relaxed)) {
-        const scope_exit stop_spinning(
-            [this] { pool_.has_spinner_.store(false, std::memory_order_relaxed); });
+    is_spinner_ = !pool_.has_spinner_.exchange(true, std::memory_order_relaxed);
+    if (is_spinner_) {
+        const scope_exit stop([this] { stop_spinning(); });
         if (batch > 0 && pool_.cpus_ > 1 && habit_.should_spin() && spin(now, batch))
             return search::found_work;
         if (doze()) return search::found_work;
@@ -48,8 +46,12 @@ worker_loop::search worker_loop::find_work() {
     for (cell_releaser* each : {&task_cells_, &common_cells_, &own_cells_, &stolen_cells_}) each->flush();
     if (!pool_.sleep(self_, idle_since_)) return search::found_work;
     items_until_clock_ = clock_stride_ = 1;
-    last_chores_ = last_clock_ = platform::now();
+    last_batch_ = last_chores_ = last_clock_ = platform::now();
     return search::slept;
+}
+
+void worker_loop::stop_spinning() noexcept {
+    if (std::exchange(is_spinner_, false)) pool_.has_spinner_.store(false, std::memory_order_relaxed);
 }
 
 bool worker_loop::has_own_work() noexcept {
@@ -71,8 +73,7 @@ bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
             surveyed = now;
             if (survey_shards() == survey::victim) break;
         }
-        poll(now);
-        if (self_.status != membership::serving) break;
+        if (poll_one(now)) break;
         platform::pause();
     }
     habit_.paid();

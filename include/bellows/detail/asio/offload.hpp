@@ -138,9 +138,11 @@ auto launch(Initiation&& start, std::type_identity_t<Token>& token, Args&&... ar
 template <class Completion, class Handler>
 void start_offload(Handler&& handler, const job_ptr<>& task, const task_options& options, door& entrance) {
     const bool abandons = options.on_timeout == timeout_mode::abandon;
-    start_operation<Completion>(std::forward<Handler>(handler), task,
-                                abandons ? relation::owns_and_abandons : relation::owns, &entrance);
+    const operation_registry* const home =
+        start_operation<Completion>(std::forward<Handler>(handler), task,
+                                    abandons ? relation::owns_and_abandons : relation::owns, &entrance);
     offer_job(entrance, *task, caller::suspends);
+    if (home) home->linger();
 }
 
 template <class Completion, class T>

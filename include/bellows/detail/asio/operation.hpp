@@ -64,8 +64,8 @@ public:
           work_(executor),
           handler_(std::move(handler)) {}
 
-    /// From here on the operation owns itself.
-    void start() {
+    /// From here on the operation owns itself. Returns the registry if the caller may `linger` there.
+    const operation_registry* start() {
         owner guard(this);
         operation_registry* registry = nullptr;
         if constexpr (has_event_loop<Executor>)
@@ -73,8 +73,13 @@ public:
         if (auto slot = asio::get_associated_cancellation_slot(handler_); slot.is_connected())
             slot.template emplace<canceller>(job_, relation_, this);
 
-        if (registry) registry->add(*this);
+        bool may_linger = registry && registry->add(*this);
+        if constexpr (std::is_same_v<Executor, asio::io_context::executor_type>)
+            may_linger = may_linger && work_.get_executor().running_in_this_thread();
+        else
+            may_linger = false;
         if (!job_->add_listener(*guard.release())) on_ready();
+        return may_linger ? registry : nullptr;
     }
 
     void destroy() noexcept override { detail::delete_object(allocator_, this); }
@@ -184,11 +189,11 @@ private:
 };
 
 template <class Completion, class Handler, class Executor>
-void start_operation_on(const Executor& executor, Handler handler, job_ptr<> task, relation kind,
-                        door* entrance) {
+const operation_registry* start_operation_on(const Executor& executor, Handler handler, job_ptr<> task,
+                                             relation kind, door* entrance) {
     const auto allocator = detail::or_blocks(asio::get_associated_allocator(handler));
-    detail::allocate_object<operation<Completion, Handler, Executor>>(allocator, std::move(handler), executor,
-                                                                      std::move(task), kind, entrance)
+    return detail::allocate_object<operation<Completion, Handler, Executor>>(
+               allocator, std::move(handler), executor, std::move(task), kind, entrance)
         ->start();
 }
 
@@ -205,7 +210,8 @@ asio::any_io_executor revealed(const Erased& executor) {
 
 /// Makes `handler` wait for `task`. `entrance` is the door that the task is about to be offered to, if any.
 template <class Completion, class Handler>
-void start_operation(Handler handler, job_ptr<> task, relation kind, door* entrance = nullptr) {
+const operation_registry* start_operation(Handler handler, job_ptr<> task, relation kind,
+                                          door* entrance = nullptr) {
     const auto executor = asio::get_associated_executor(handler);
     // A post through the type-erased executor of a coroutine would cost two allocations.
     if constexpr (std::is_same_v<decltype(executor), const asio::any_io_executor>)
@@ -221,7 +227,7 @@ void start_operation(Handler handler, job_ptr<> task, relation kind, door* entra
                          asio::strand<basic_executor<>>, asio::strand<asio::any_io_executor>>(executor))
             return start_operation_on<Completion>(known, std::move(handler), std::move(task), kind, entrance);
     }
-    start_operation_on<Completion>(executor, std::move(handler), std::move(task), kind, entrance);
+    return start_operation_on<Completion>(executor, std::move(handler), std::move(task), kind, entrance);
 }
 
 /// The base of every initiation. Adapters such as `cancel_after` ask it where to put their timers, and those

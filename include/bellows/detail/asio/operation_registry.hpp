@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bellows/detail/admission/job.hpp>
+#include <bellows/detail/platform/linger.hpp>
 
 #include <boost/asio/execution_context.hpp>
 
@@ -55,12 +56,14 @@ public:
     explicit operation_registry(boost::asio::execution_context& context) : service(context) {}
 
     /// `delivered` must follow, from whichever thread is the last to touch the context for the operation.
-    void add(pending_operation& operation) noexcept {
+    /// Returns whether it is the only one.
+    bool add(pending_operation& operation) noexcept {
         undelivered_.fetch_add(1, std::memory_order_relaxed);
         const std::lock_guard lock(mutex_);
         operation.registry_ = this;
         operation.next_ = std::exchange(first_, &operation);
         if (operation.next_) operation.next_->previous_ = &operation;
+        return operation.next_ == nullptr;
     }
 
     void remove(pending_operation& operation) noexcept {
@@ -70,6 +73,10 @@ public:
 
     // release, paired with the load in shutdown(): the post is over before the context is destroyed.
     void delivered() noexcept { undelivered_.fetch_sub(1, std::memory_order_release); }
+
+    /// For an event loop whose only offload has just begun. It is probably about to sleep, and a short task
+    /// would be over long before it could be woken.
+    void linger() const noexcept { linger_until_zero(undelivered_); }
 
 private:
     void shutdown() override {

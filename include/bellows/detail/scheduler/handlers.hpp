@@ -20,7 +20,7 @@ BELLOWS_DECL void post_handler_and_wait(scheduler& pool, void (*call)(void*), vo
 
 /// How the calling thread may run a handler of `pool` inline.
 enum class inline_mode : std::uint8_t {
-    never,    ///< It is not a worker there, or is inside the reactor.
+    never,    ///< It is not a worker there, or is emptying the reactor.
     catching, ///< What the handler throws goes to `report_handler_exception`.
     uncaught, ///< See `unhandled_exception::terminate`.
 };
