@@ -1,8 +1,8 @@
 #pragma once
 
 #include <bellows/detail/asio/pool_context.hpp>
-#include <bellows/detail/asio/shutdown_operation.hpp>
 #include <bellows/detail/convenience/core_access.hpp>
+#include <bellows/detail/convenience/shutdown_operation.hpp>
 #include <bellows/doors.hpp>
 #include <bellows/executor.hpp>
 #include <bellows/options.hpp>

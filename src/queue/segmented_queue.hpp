@@ -92,6 +92,7 @@ public:
 
     /// Hides all later items from consumers, until `unseal`.
     void seal() noexcept { limit_.store(tail_.load(std::memory_order_relaxed), std::memory_order_relaxed); }
+    bool is_sealed() const noexcept { return limit_.load(std::memory_order_relaxed) != no_limit; }
     void unseal() noexcept { limit_.store(no_limit, std::memory_order_relaxed); }
 
     /// Visits the items in order while consumers wait, and closes the gaps that the visitor leaves. Items

@@ -121,7 +121,9 @@ bool worker_loop::run_stolen_handler() {
 }
 
 bool worker_loop::poll_one(clock::time_point now) {
-    if (!pool_.reactor_used_.load(std::memory_order_relaxed)) return false;
+    // Once the destructor has sealed the queues, no new handler may run, here either.
+    if (!pool_.reactor_used_.load(std::memory_order_relaxed) || common_.is_sealed())
+        return io_is_ready_ = false;
     shared_reactor::turn own(pool_.reactor_);
     self_.polling = true;
     self_.takes_completion = this;
@@ -143,10 +145,14 @@ bool worker_loop::poll_one(clock::time_point now) {
 
 bool worker_loop::begin_completion() noexcept {
     self_.takes_completion = nullptr;
-    if (pool_.attention_.load(std::memory_order_relaxed) || !give_up_seat()) return false;
+    const bool would_overtake = !pool_.sharded_.load(std::memory_order_relaxed) &&
+                                !(common_.seems_empty() && self_.shard.seems_empty());
+    if (would_overtake || pool_.attention_.load(std::memory_order_relaxed) || !give_up_seat()) return false;
     self_.polling = false;
     turn_->end();
     stop_spinning();
+    // What this poll has queued so far has woken nobody.
+    if (!self_.searching && !self_.shard.seems_empty()) pool_.notify_if_work();
     stop_searching();
     count_handler();
     return true;

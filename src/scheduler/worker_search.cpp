@@ -29,7 +29,7 @@ worker_loop::search worker_loop::find_work() {
     const clock::time_point now = platform::now();
     const std::uint64_t batch = std::exchange(items_since_idle_, 0);
     if (batch > 0) idle_since_ = now;
-    last_chores_ = last_clock_ = now;
+    last_clock_ = now;
     if (poll_one(now) || (batch < flood_batch && has_own_work())) return search::found_work;
 
     is_spinner_ = !pool_.has_spinner_.exchange(true, std::memory_order_relaxed);
