@@ -97,10 +97,12 @@ public:
     mutex& operator=(const mutex&) = delete;
 
     void lock();
+    bool try_lock();
     void unlock();
 
 private:
     friend class condition_variable;
+    void take();
     void unlock_without_a_step();
 
     bool locked_ = false;

@@ -12,6 +12,17 @@ namespace bellows::model {
 void mutex::lock() {
     step();
     while (locked_) sleep_on(this);
+    take();
+}
+
+bool mutex::try_lock() {
+    step();
+    if (locked_) return false;
+    take();
+    return true;
+}
+
+void mutex::take() {
     note_read(this, __builtin_return_address(0));
     locked_ = true;
     acquire(this);

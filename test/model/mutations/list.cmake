@@ -60,6 +60,7 @@ mutation(count_linked_task_without_seq_cst ${sleep}
 in_file(src/platform/waiting.hpp)
 mutation(unpark_without_release ${withdrawal} "fetch_or(reasons, @std::memory_order_release@)" ${relaxed})
 mutation(park_without_acquire ${withdrawal} "word_.exchange(0, @std::memory_order_acquire@)" ${relaxed})
+mutation(spin_lock_without_release ${withdrawal} "locked_.store(false, @std::memory_order_release@)" ${relaxed})
 
 in_file(src/scheduler/wake_state.hpp)
 mutation(raise_flags_without_seq_cst work_that_arrives_as_the_watch_ends_is_watched
@@ -104,7 +105,16 @@ mutation(neglect_the_reactor io_is_served_while_a_worker_is_blocked
     "@relieve_reactor(platform::now())@;" "void()")
 
 in_file(src/scheduler/shared_reactor.hpp)
-mutation(poll_beside_the_sleeper io_is_served_while_a_worker_is_blocked "if (@barred@) return" false)
+mutation(poll_beside_the_sleeper io_is_served_while_a_worker_is_blocked "if (@!own@) return" false)
+
+in_file(src/scheduler/worker_loop.cpp)
+mutation(search_on_after_a_completion work_wakes_a_worker_after_a_slow_completion
+    "pool_.notify_if_work(); count_item(); return @true@" io_is_ready_)
+mutation(complete_while_searching work_is_served_while_a_completion_blocks
+    "@stop_searching()@; count_handler();" "void()")
+mutation(complete_without_ending_the_turn io_is_served_while_a_completion_blocks "@turn_->end()@" "void()")
+mutation(hide_a_continuation_from_the_sleeper a_continuation_is_not_left_in_the_reactor
+    "ran_handler && @pool_.reactor_.has_sleeper()@" false)
 
 in_file(src/scheduler/lifecycle.cpp)
 mutation(terminate_without_second_look ${closing} "exiting_ = @is_drained()@" true)

@@ -4,6 +4,7 @@
 
 #include <bellows/detail/scheduler/reactor.hpp>
 
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,11 @@ public:
         const std::lock_guard lock(mutex_);
         ready_.push_back(std::move(completion));
         changed_.notify_all();
+    }
+
+    /// From inside a completion. As in Asio, the next one is ready when that returns, and wakes nobody.
+    void continue_with(std::function<void()> completion) {
+        continuations_[thread_slot()] = std::move(completion);
     }
 
     bool poll() override {
@@ -46,6 +52,10 @@ private:
         ready_.pop_back();
         lock.unlock();
         completion();
+        if (auto next = std::exchange(continuations_[thread_slot()], nullptr)) {
+            lock.lock();
+            ready_.push_back(std::move(next));
+        }
         return true;
     }
 
@@ -58,6 +68,7 @@ private:
     mutex mutex_;
     condition_variable changed_;
     std::vector<std::function<void()>> ready_;
+    std::array<std::function<void()>, most_threads> continuations_;
     bool interrupted_ = false;
     bool has_sleeper_ = false;
 };

@@ -73,22 +73,41 @@ public:
         return made;
     }
 
-    /// These two do what Asio does for an I/O operation.
+    /// These three do what Asio does for an I/O operation.
     void start_io() const {
         detail::reactor_wanted(workers());
         detail::work_started(workers());
     }
 
-    void complete_io(action handler) const {
-        raise_event([&to = workers(), handler] {
-            detail::post_handler(to, detail::plain_task_builder(handler));
-            detail::work_finished(to);
-        });
+    void complete_io(action handler) const { raise_event(completion_of(std::move(handler))); }
+
+    /// Starts an operation that is ready at once. Only for a handler of `complete_io`.
+    void continue_io(action handler) const {
+        start_io();
+        if (runs_in_poll_[thread_slot()]) return events().continue_with(completion_of(std::move(handler)));
+        complete_io(std::move(handler));
     }
 
-    void raise_event(action completion) const {
-        static_cast<fake_reactor&>(detail::reactor_of(core())).raise(std::move(completion));
+    void raise_event(action completion) const { events().raise(std::move(completion)); }
+
+private:
+    fake_reactor& events() const { return static_cast<fake_reactor&>(detail::reactor_of(core())); }
+
+    /// Dispatches the handler, which may destroy the pool.
+    action completion_of(action handler) const {
+        return [&to = workers(), handler] {
+            if (detail::inline_mode_for(to) == detail::inline_mode::never) {
+                detail::post_handler(to, detail::plain_task_builder(handler));
+            } else {
+                runs_in_poll_[thread_slot()] = true;
+                handler();
+                runs_in_poll_[thread_slot()] = false;
+            }
+            detail::work_finished(to);
+        };
     }
+
+    static inline std::array<bool, most_threads> runs_in_poll_{};
 };
 
 inline action counting(counter& runs) {
