@@ -86,12 +86,17 @@ public:
 
 private:
     /// A post that throws destroys its function. This tells the destroyer to hand the operation back instead.
-    static inline thread_local const operation* being_posted = nullptr;
+    struct post_attempt {
+        const operation* posted;
+        int exceptions_before;
+    };
+
+    static inline thread_local post_attempt attempt{};
 
     struct destroyer {
         void operator()(operation* doomed) const noexcept {
-            if (doomed == being_posted && std::uncaught_exceptions() > 0)
-                being_posted = nullptr;
+            if (doomed == attempt.posted && std::uncaught_exceptions() > attempt.exceptions_before)
+                attempt.posted = nullptr;
             else
                 doomed->destroy();
         }
@@ -165,13 +170,13 @@ private:
     bool post_persistently(Target target, MakeFunction make) noexcept {
         constexpr int most_tries = 100;
         for (int tries = 0; tries < most_tries; ++tries) {
-            const operation* const outer = std::exchange(being_posted, this);
+            const post_attempt outer = std::exchange(attempt, {this, std::uncaught_exceptions()});
             try {
                 asio::post(target, make());
             } catch (...) {
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
             }
-            if (std::exchange(being_posted, outer) != nullptr) return true;
+            if (std::exchange(attempt, outer).posted != nullptr) return true;
         }
         return false;
     }
