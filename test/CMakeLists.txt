@@ -35,6 +35,7 @@ foreach(suite platform queue scheduler admission asio convenience jdk stress exa
     # The suites of the inner layers call functions that the shared library hides.
     if(BUILD_SHARED_LIBS AND suite MATCHES "platform|queue|scheduler|admission")
         target_sources(test_${suite} PRIVATE $<TARGET_OBJECTS:bellows>)
+        target_link_options(test_${suite} PRIVATE LINKER:--as-needed)
     endif()
     add_dependencies(tests test_${suite})
     bellows_add_test(${suite} test_${suite})

@@ -160,6 +160,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_service_is_found_then_shut_down_then_destroyed, 
         const logging_service& made = make_service<logging_service>(pool, &log);
         BOOST_TEST(&use_service<logging_service>(pool) == &made);
     }
+    // Newer versions of Asio shut their own pool's services down twice.
+    log.erase(std::unique(log.begin(), log.end()), log.end());
     BOOST_TEST(log == (std::vector{1, 2}));
 }
 

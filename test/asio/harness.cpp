@@ -1,5 +1,6 @@
 #include "harness.hpp"
 
+#include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
@@ -48,7 +49,9 @@ void run(asio::io_context& io, const std::function<asio::awaitable<void>()>& cor
 }
 
 void spawn(asio::awaitable<int> coroutine, const outcome::handler& handler) {
-    asio::co_spawn(handler.get_executor(), std::move(coroutine), handler);
+    // With a slot, co_spawn would leave a copy of the executor in the outcome, which outlives the context.
+    asio::co_spawn(handler.get_executor(), std::move(coroutine),
+                   asio::bind_cancellation_slot(asio::cancellation_slot(), handler));
 }
 
 asio::awaitable<void> sleep(std::chrono::nanoseconds time) {

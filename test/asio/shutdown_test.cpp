@@ -186,17 +186,18 @@ template <class Context>
 caller caller_on(bool through_strand) {
     const auto context = std::make_shared<Context>(1);
     caller made{context, context->get_executor(), [] {}};
-    if (through_strand) made.executor = asio::make_strand(made.executor);
+    if (through_strand) made.executor = asio::make_strand(context->get_executor());
     if constexpr (std::is_same_v<Context, asio::io_context>)
         made.catch_up = [&io = *context] { io.restart(), io.poll(); };
     return made;
 }
 
 std::vector<caller> every_caller() {
-    std::vector<caller> all;
+    // No strand over asio::thread_pool: it does not fit in any_io_executor, which then shares it through a
+    // fence that ThreadSanitizer cannot follow.
+    std::vector<caller> all{caller_on<asio::thread_pool>(false)};
     for (const bool through_strand : {false, true})
-        for (const auto make :
-             {caller_on<asio::io_context>, caller_on<asio::thread_pool>, caller_on<thread_pool>})
+        for (const auto make : {caller_on<asio::io_context>, caller_on<thread_pool>})
             all.push_back(make(through_strand));
     return all;
 }
