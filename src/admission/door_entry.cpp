@@ -222,6 +222,13 @@ errc door::block_for_room(const arrival& task, duration limit) {
     const clock::time_point deadline =
         std::min({after(platform::now(), limit), expiry_of(task), task.give_up});
 
+    // Short tasks make room for many in a few microseconds. Asking for each place would slow their workers
+    // down.
+    if (limit.count() > 0 && platform::has_other_cpus()) {
+        platform::back_off(2);
+        if (const errc reason = try_admit(task); reason != errc::saturated) return reason;
+    }
+
     const thread_role& here = this_thread_role();
     const bool is_worker = here.serving == &pool_ && deadline == never;
     headcount workers(pool_.workers_blocked_at_doors(), is_worker);

@@ -7,6 +7,11 @@
 
 namespace bellows::detail::platform {
 
+inline bool has_other_cpus() {
+    static const bool answer = usable_cpus() > 1;
+    return answer;
+}
+
 inline void pause(unsigned times) noexcept {
     for (unsigned i = 0; i < times; ++i) pause();
 }
@@ -84,8 +89,8 @@ private:
     atomic<std::uint32_t> word_{0};
 };
 
-/// Decides whether to spin before sleeping. Each spin that does not pay doubles the number that are skipped,
-/// so a quiet pool burns next to nothing and a busy one soon spins again.
+/// Decides whether to spin before sleeping. Each spin that does not pay quadruples the number that are
+/// skipped, so a quiet pool burns next to nothing and a busy one soon spins again.
 class spin_habit {
 public:
     /// Must outlast a wake-up (20 to 40 µs on a virtual machine), or two threads that answer each other never
@@ -102,11 +107,11 @@ public:
 
     void wasted() noexcept {
         skips_left_ = penalty_;
-        penalty_ = std::min(2 * penalty_ + 1, most_skips);
+        penalty_ = std::min(4 * penalty_ + 3, most_skips);
     }
 
 private:
-    static constexpr unsigned most_skips = 63;
+    static constexpr unsigned most_skips = 255;
 
     unsigned skips_left_ = 0;
     unsigned penalty_ = 0;
@@ -115,8 +120,7 @@ private:
 /// Spins for at most `limit`, if there is another CPU and `habit` says that it pays. Returns whether it did.
 template <class Predicate>
 bool spin_briefly(spin_habit& habit, clock::duration limit, Predicate done) noexcept {
-    static const bool has_other_cpus = usable_cpus() > 1;
-    if (!has_other_cpus || !habit.should_spin()) return false;
+    if (!has_other_cpus() || !habit.should_spin()) return false;
     for (const clock::time_point start = now(); !done(); pause(2)) {
         if (now() - start < limit) continue;
         habit.wasted();
