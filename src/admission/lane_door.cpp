@@ -38,7 +38,7 @@ void lane_door::enqueue(const arrival& task, clock::time_point now) {
 void lane_door::ask_for_worker() noexcept {
     {
         // The mutex orders this look against the changes of the other threads that may have the duty to ask.
-        const std::lock_guard lock(mutex_);
+        const std::unique_lock lock = platform::lock_briefly(mutex_);
         if (self_while_posted_ || running() >= running_limit() || tasks().empty() || pool().stopped()) return;
         self_while_posted_ = share();
     }
@@ -46,7 +46,7 @@ void lane_door::ask_for_worker() noexcept {
 }
 
 void lane_door::run_errand() {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = platform::lock_briefly(mutex_);
     const std::shared_ptr<door> pinned = std::move(self_while_posted_);
     lock.unlock();
     const thread_role& here = this_thread_role();
@@ -82,7 +82,7 @@ void lane_door::on_finished(worker*) noexcept {
 }
 
 bool lane_door::take_slot(std::size_t frozen) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     if (running() - std::min(frozen, running()) >= running_limit()) return false;
     running_.store(running() + 1, std::memory_order_relaxed);
     return true;
@@ -90,7 +90,7 @@ bool lane_door::take_slot(std::size_t frozen) noexcept {
 
 void lane_door::release_slot() noexcept {
     {
-        const std::lock_guard lock(mutex_);
+        const std::unique_lock lock = platform::lock_briefly(mutex_);
         running_.store(running() - 1, std::memory_order_relaxed);
     }
     ask_for_worker();

@@ -16,7 +16,7 @@ namespace bellows::detail {
 class errand_queue {
 public:
     void push(errand& item) noexcept {
-        const std::lock_guard lock(mutex_);
+        const std::unique_lock lock = platform::lock_briefly(mutex_);
         item.next_errand_ = nullptr;
         (first_ ? last_->next_errand_ : first_) = &item;
         last_ = &item;
@@ -25,7 +25,7 @@ public:
     }
 
     errand* pop() noexcept {
-        const std::lock_guard lock(mutex_);
+        const std::unique_lock lock = platform::lock_briefly(mutex_);
         if (!first_) return nullptr;
         size_.fetch_sub(1, std::memory_order_relaxed);
         return std::exchange(first_, first_->next_errand_);
