@@ -95,14 +95,14 @@ bool post_errand_to_own_pool(errand& item) noexcept {
 
 blocking_scope::blocking_scope() noexcept {
     const detail::thread_role& here = detail::this_thread_role();
-    if (!here.serving || std::exchange(here.self->declared_blocked, true)) return;
+    if (!here.serving || !here.self || std::exchange(here.self->declared_blocked, true)) return;
     declared_to_ = here.serving;
     declared_to_->declare_blocked();
 }
 
 blocking_scope::~blocking_scope() {
     if (!declared_to_) return;
-    detail::this_thread_role().self->declared_blocked = false;
+    if (detail::worker* const self = detail::this_thread_role().self) self->declared_blocked = false;
     declared_to_->declare_unblocked();
 }
 
