@@ -26,6 +26,16 @@ void pause() noexcept;
 
 void yield() noexcept;
 
+/// Starts taking a cache line from other cores, ahead of a write to it.
+inline void prefetch_for_write(const void* address) noexcept {
+#if defined(__x86_64__)
+    // The builtin would fetch it for reading, unless the whole library were built for one kind of processor.
+    asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Sleeps while `word` equals `expected`, until `deadline` at most. It may return early.
 void wait_on(const atomic<std::uint32_t>& word, std::uint32_t expected, clock::time_point deadline) noexcept;
 

@@ -55,6 +55,9 @@ public:
         cell& target = claim_tail(home);
         const auto word = static_cast<std::uint64_t>(stamp.time_since_epoch().count()) << 1 | home->parity;
         target.item.clear();
+        // The next swap of the tail waits for this cell's write, and each cell's line was last a consumer's.
+        if (&home->cells.back() - &target >= prefetch_distance)
+            platform::prefetch_for_write(&target + prefetch_distance);
         // release, paired with wait_for_publication(): the consumer sees the whole item.
         const scope_exit publish([&] { target.published.store(word, std::memory_order_release); });
         claimed();
@@ -105,6 +108,7 @@ public:
 private:
     enum class attempt : std::uint8_t { done, at_header, lost_race, hole };
 
+    static constexpr std::ptrdiff_t prefetch_distance = 8;
     static constexpr std::uint64_t paused_bit = std::uint64_t{1} << 63;
     static constexpr std::uint64_t no_limit = paused_bit - 1;
 
