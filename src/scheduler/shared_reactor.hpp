@@ -20,13 +20,19 @@ public:
 
     reactor& get() const noexcept { return *reactor_; }
 
+    /// On a one-thread pool, the worker and the supervisor polling at once could reorder completions.
+    void allow_concurrent_polls(bool allowed) noexcept {
+        if (concurrent_.load(std::memory_order_relaxed) != allowed)
+            concurrent_.store(allowed, std::memory_order_relaxed);
+    }
+
     /// A thread's turn at polling. There is none while a sleeper serves the reactor.
     class turn {
     public:
         // acquire and release, paired with those in sleep_in() and vacate(): polls and sleeps do not overlap.
         explicit turn(shared_reactor& shared) noexcept
             : users_(&shared.users_),
-              granted_((users_->fetch_add(1, std::memory_order_acquire) & sleeper_bit) == 0) {}
+              granted_((users_->fetch_add(1, std::memory_order_acquire) & shared.barred_by()) == 0) {}
         turn(const turn&) = delete;
         turn& operator=(const turn&) = delete;
         ~turn() { end(); }
@@ -97,6 +103,10 @@ public:
 private:
     static constexpr unsigned sleeper_bit = 1U << 31;
 
+    unsigned barred_by() const noexcept {
+        return concurrent_.load(std::memory_order_relaxed) ? sleeper_bit : ~0U;
+    }
+
     void note_served(clock::time_point now) noexcept {
         last_served_.store(now.time_since_epoch().count(), std::memory_order_relaxed);
     }
@@ -106,6 +116,7 @@ private:
     bool interrupted_ = false;
     alignas(platform::cache_line) platform::atomic<unsigned> users_{0};
     platform::atomic<clock::rep> last_served_{0};
+    platform::atomic<bool> concurrent_{false};
 };
 
 } // namespace bellows::detail

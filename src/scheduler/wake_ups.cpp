@@ -35,6 +35,7 @@ void scheduler::publish() noexcept {
 
     store_if_changed(attention_, exiting_ || threads() > std::max<std::size_t>(limits_.max, 1));
     store_if_changed(sharded_, members() > 1);
+    reactor_.allow_concurrent_polls(members() > 1);
     store_if_changed(starts_first_, threads() < start_ceiling(limits_, demand::tasks));
     // seq_cst, paired with reconsider(): see `bound`.
     store_if_changed(observed_,
