@@ -49,3 +49,10 @@ bool bellows::test::with_failing_allocation(std::size_t failing, const std::func
 }
 
 #endif
+
+// Boost 1.91's execution_context loses its service registry if its constructor runs out of memory. A context
+// that we leaked would still be reported, by the memory that holds it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" __attribute__((visibility("default"))) const char* __lsan_default_suppressions() {
+    return "leak:boost::asio::execution_context::execution_context\n";
+}
