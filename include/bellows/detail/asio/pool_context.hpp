@@ -46,7 +46,6 @@ public:
     void resume() noexcept override { io_.restart(); }
 
     std::function<void()> hosted(std::function<void()> life) override {
-        // No concurrency hint: with one, Boost 1.91 leaks if the constructor runs out of memory.
         const auto recycler = std::make_shared<asio::io_context>();
         asio::post(*recycler, std::move(life));
         return [recycler] { recycler->run(); };
