@@ -145,9 +145,7 @@ public:
     /// The core threads, at least one unless the pool has size 0, plus the attached ones.
     std::size_t query(detail::execution::occupancy_t) const noexcept { return detail::occupancy(workers()); }
 
-    bool running_in_this_thread() const noexcept {
-        return detail::inline_mode_for(workers()) != detail::inline_mode::never;
-    }
+    bool running_in_this_thread() const noexcept { return detail::works_for(workers()); }
 
     friend bool operator==(const basic_executor& a, const basic_executor& b) noexcept {
         return a.target_ == b.target_ && a.allocator_ == b.allocator_;
@@ -156,7 +154,7 @@ public:
     template <detail::handler F>
     void execute(F&& function) const {
         using detail::inline_mode;
-        const detail::scheduler& pool = workers();
+        detail::scheduler& pool = workers();
         const inline_mode mode = target_ & never_bit ? inline_mode::never : detail::inline_mode_for(pool);
         if (mode != inline_mode::never) {
             std::decay_t<F> local(std::forward<F>(function));

@@ -120,8 +120,8 @@ bool job::park_until(clock::time_point deadline, const std::stop_token& stop) {
 bool job::run_if_queued_here() {
     const thread_role& here = this_thread_role();
     // While the job is queued its pool exists, so an equal address is the same pool.
-    return here.serving && here.serving == pool_ && current_phase() == phase::queued && !pool_->stopped() &&
-           door_->run_out_of_turn(*here.self, *this);
+    return here.serving && here.serving == pool_ && current_phase() == phase::queued &&
+           !pool_->lifecycle().stopped() && door_->run_out_of_turn(*here.self, *this);
 }
 
 bool job::cancel_if_not_started() noexcept {
@@ -148,7 +148,7 @@ bool job::runs_on_this_thread() const noexcept {
 
 void job::resume_and_finish(ending how, std::exception_ptr thrown) noexcept {
     thrown_ = std::move(thrown);
-    door_->finish_suspended(*this, how);
+    door_->runner().finish_suspended(*this, how);
 }
 
 } // namespace bellows::detail

@@ -1,6 +1,7 @@
 #include "admission/job_control.hpp"
 
 #include "admission/door.hpp"
+#include "admission/task_remover.hpp"
 
 namespace bellows::detail {
 
@@ -64,7 +65,7 @@ bool job_control::withdraw_from(phase from, errc why, const std::exception_ptr& 
     if (!job_.advance(from, phase::done)) return false;
     job_.thrown_ = thrown;
     if (job_.door_ && from != phase::handed_back) {
-        job_.door_->on_withdrawn(job_, from, why);
+        task_remover(*job_.door_).on_withdrawn(job_, from, why);
     } else {
         destroy_body();
         finish(why);
@@ -90,7 +91,7 @@ std::stop_token job_control::stop_token(scheduler* pool) {
     // Made on first use, since it costs an allocation and most bodies never ask.
     if (!job_.stop_link_) {
         auto link = std::make_unique<stop_link>();
-        if (pool) link->from_pool.emplace(pool->stop_token(), stop_link::forward{link->source});
+        if (pool) link->from_pool.emplace(pool->lifecycle().stop_token(), stop_link::forward{link->source});
         job_.stop_link_ = std::move(link);
         // acq_rel, paired with interrupt().
         if (job_.state_.fetch_or(job::stop_link_bit, std::memory_order_acq_rel) &

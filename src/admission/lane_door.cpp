@@ -39,7 +39,9 @@ void lane_door::ask_for_worker() noexcept {
     {
         // The mutex orders this look against the changes of the other threads that may have the duty to ask.
         const std::unique_lock lock = platform::lock_briefly(mutex_);
-        if (self_while_posted_ || running() >= running_limit() || tasks().empty() || pool().stopped()) return;
+        if (self_while_posted_ || running() >= running_limit() || tasks().empty() ||
+            pool().lifecycle().stopped())
+            return;
         self_while_posted_ = share();
     }
     pool().post(*this);
@@ -50,7 +52,7 @@ void lane_door::run_errand() {
     const std::shared_ptr<door> pinned = std::move(self_while_posted_);
     lock.unlock();
     const thread_role& here = this_thread_role();
-    if (here.serving != &pool() || pool().stopped() || !take_slot()) return;
+    if (here.serving != &pool() || pool().lifecycle().stopped() || !take_slot()) return;
 
     queued_task task;
     cell_releaser releaser(tasks().store());
@@ -59,12 +61,12 @@ void lane_door::run_errand() {
     if (!found) return release_slot();
     tasks().places().use_seat();
     ask_for_worker();
-    run(*here.self, task);
+    runner().run(*here.self, task);
 }
 
 bool lane_door::run_out_of_turn(worker& self, job& task) {
     // Once the destructor has stopped the handlers, coroutines will not give their slots back.
-    const bool is_closing = pool().stop_token().stop_requested();
+    const bool is_closing = pool().lifecycle().stop_token().stop_requested();
     if (!take_slot(is_closing ? counts().running_coroutines() : 0)) return false;
     if (!task.advance(phase::queued, phase::running)) {
         release_slot();
@@ -72,7 +74,7 @@ bool lane_door::run_out_of_turn(worker& self, job& task) {
     }
     tasks().note_dead_cell();
     tasks().places().use_seat();
-    run_job(self, task, std::nullopt, nullptr);
+    runner().run_out_of_turn(self, task);
     return true;
 }
 
@@ -107,7 +109,7 @@ bool lane_door::has_tasks() noexcept {
 }
 
 bool lane_door::widen_if_stuck() noexcept {
-    if (queued() == 0 || pool().stopped()) return false;
+    if (queued() == 0 || pool().lifecycle().stopped()) return false;
     {
         const std::lock_guard lock(mutex_);
         if (running() >= running_limit()) slots_.store(running() + 1, std::memory_order_relaxed);

@@ -4,7 +4,7 @@ namespace bellows::detail {
 
 pool_door::pool_door(scheduler& pool, const task_hooks& hooks, door_settings settings)
     : door(pool, hooks, std::move(settings)) {
-    pool.serve(tasks());
+    pool.queues().serve(tasks());
 }
 
 errc pool_door::admit(const arrival& task, clock::time_point now) {
@@ -23,7 +23,7 @@ errc pool_door::admit_by_rule(const arrival& task, clock::time_point now, std::s
         const load seen = current_load();
         limits rules = pool().placement_limits();
         rules.capacity = std::min(rules.capacity, most_queued);
-        if (!can_start && seen.threads + pool().attached_threads() == 0) return errc::no_thread;
+        if (!can_start && seen.threads + pool().roster().attached_threads() == 0) return errc::no_thread;
         if (!can_start) rules.max = 0;
 
         const placement decided = place_task(rules, seen);
@@ -33,7 +33,7 @@ errc pool_door::admit_by_rule(const arrival& task, clock::time_point now, std::s
                 build(task, into, phase::assigned);
                 if (!into.empty()) counts().count(tally::bypassed_queue);
             };
-            const start_result result = pool().start_with(builder, now, seen.threads);
+            const start_result result = pool().crew().start_with(builder, now, seen.threads);
             if (result == start_result::started) return errc{};
             can_start = result != start_result::failed;
         } else if ((decided == placement::hand_off ? places.try_enter(0) : tasks().try_enter()) ==
@@ -64,7 +64,7 @@ bool pool_door::run_out_of_turn(worker& self, job& task) {
     if (!task.advance(phase::queued, phase::running)) return false;
     tasks().note_dead_cell();
     tasks().free_place();
-    run_job(self, task, std::nullopt, nullptr);
+    runner().run_out_of_turn(self, task);
     return true;
 }
 
@@ -76,8 +76,8 @@ load pool_door::current_load() const noexcept {
     // A retiring worker leaves the count and then takes its seat back; a new one joins and then lends one.
     // With the same count on both sides of it, the excess is not that of a pool of another size.
     for (;;) {
-        const load seen{.threads = pool().threads(), .excess = tasks().places().excess()};
-        if (seen.threads == pool().threads()) return seen;
+        const load seen{.threads = pool().roster().threads(), .excess = tasks().places().excess()};
+        if (seen.threads == pool().roster().threads()) return seen;
     }
 }
 

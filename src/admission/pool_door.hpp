@@ -26,7 +26,7 @@ private:
 
     bool is_pools_own() const noexcept override { return true; }
     std::size_t running_limit() const noexcept override { return pool().placement_limits().max; }
-    std::size_t running() const noexcept override { return pool().threads(); }
+    std::size_t running() const noexcept override { return pool().roster().threads(); }
     std::size_t queued() const noexcept override;
 };
 

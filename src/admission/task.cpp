@@ -1,5 +1,5 @@
-#include "admission/door.hpp"
 #include "admission/job_control.hpp"
+#include "admission/task_remover.hpp"
 
 #include <bellows/task.hpp>
 

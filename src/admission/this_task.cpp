@@ -10,8 +10,8 @@ std::stop_token stop_token() {
     const detail::thread_role& here = detail::this_thread_role();
     if (here.frame && here.frame->task)
         return detail::job_control(*here.frame->task).stop_token(here.frame->pool);
-    const detail::scheduler* const pool = here.frame ? here.frame->pool : here.home;
-    return pool ? pool->stop_token() : std::stop_token();
+    detail::scheduler* const pool = here.frame ? here.frame->pool : here.home;
+    return pool ? pool->lifecycle().stop_token() : std::stop_token();
 }
 
 bool sleep_for(duration time) {

@@ -1,5 +1,6 @@
 #include "convenience/schedule.hpp"
 
+#include "admission/task_remover.hpp"
 #include "convenience/ticks.hpp"
 
 #include <algorithm>
@@ -51,8 +52,9 @@ bool schedule_entry::rewind() noexcept {
     {
         // Under the mutex, a shutdown either is seen here or finds the job rewound.
         const std::lock_guard lock(schedule_.mutex_);
-        const bool is_excluded = pool.state() != pool_state::running && !outlives_shutdown();
-        if (is_excluded || schedule_.is_closing_ || pool.stopped() || !job_control(*task).try_rewind())
+        const bool is_excluded = pool.lifecycle().state() != pool_state::running && !outlives_shutdown();
+        if (is_excluded || schedule_.is_closing_ || pool.lifecycle().stopped() ||
+            !job_control(*task).try_rewind())
             return false;
     }
     timer_.arm(pool.timers(), due);
@@ -68,7 +70,7 @@ void schedule_entry::detach() noexcept {
         schedule_.entries_.erase(schedule_.entries_.iterator_to(*this));
         --schedule_.size_;
     }
-    if (holds_pool_open()) pool.work_finished();
+    if (holds_pool_open()) pool.outstanding().finished();
     // Never the last reference: whoever ends a job has one.
     intrusive_ptr_release(task);
 }
@@ -100,14 +102,14 @@ void schedule::add(job& task, const timetable& when) {
         control.withdraw(why);
         throw rejected_execution(why, entrance_.describe());
     };
-    if (due_jobs_.prepare(task) != errc{} || !pool.start_supervisor()) refuse(errc::no_thread);
+    if (due_jobs_.prepare(task) != errc{} || !pool.crew().start_supervisor()) refuse(errc::no_thread);
 
     // Counted before the look at the door, so that a join that is closing it sees one or the other.
-    if (entry.holds_pool_open()) pool.work_started();
+    if (entry.holds_pool_open()) pool.outstanding().started();
     std::unique_lock lock(mutex_);
     if (due_jobs_.tasks().places().closed()) {
         lock.unlock();
-        if (entry.holds_pool_open()) pool.work_finished();
+        if (entry.holds_pool_open()) pool.outstanding().finished();
         refuse(errc::shut_down);
     }
     intrusive_ptr_add_ref(&task);
@@ -153,7 +155,7 @@ void schedule::cancel_not_yet_due() noexcept {
         is_closing_ = true;
     }
     for_each_job([&pool = entrance_.pool(), now = platform::now()](job& task, schedule_entry& entry) {
-        if (entry.is_periodic() || entry.due_ > now || pool.stopped()) {
+        if (entry.is_periodic() || entry.due_ > now || pool.lifecycle().stopped()) {
             task.cancel_if_not_started();
             return;
         }
@@ -168,7 +170,7 @@ void schedule::cancel_not_yet_due() noexcept {
 void schedule::hand_back_not_yet_due(std::vector<bellows::task>& into) {
     for_each_job([&](job& task, const schedule_entry&) {
         queued_task& next = task_access::append_to(into);
-        if (due_jobs_.hand_back_outsider(task))
+        if (task_remover(due_jobs_).hand_back_outsider(task))
             next.item().emplace<node_reference>(&task);
         else
             into.pop_back();

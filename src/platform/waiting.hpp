@@ -16,6 +16,13 @@ inline void pause(unsigned times) noexcept {
     for (unsigned i = 0; i < times; ++i) pause();
 }
 
+/// A store would take the cache line from every reader even if it changed nothing.
+template <class T>
+void store_if_changed(atomic<T>& variable, T value,
+                      std::memory_order order = std::memory_order_relaxed) noexcept {
+    if (variable.load(std::memory_order_relaxed) != value) variable.store(value, order);
+}
+
 /// After losing a race. Two threads that take turns at one cache line move it every time; stepping back for a
 /// while lets the winner run at full speed, which is faster for both.
 inline void back_off(unsigned races_lost) noexcept {

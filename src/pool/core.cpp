@@ -1,5 +1,6 @@
 #include "pool/core.hpp"
 
+#include "admission/task_remover.hpp"
 #include "platform/text.hpp"
 #include "pool/staged_shutdown.hpp"
 #include "pool/validation.hpp"
@@ -64,7 +65,8 @@ void core::reconfigure(const changes& wanted) {
         const std::lock_guard lock(settings_mutex_);
         replaced = changed(settings_, wanted);
         if (wanted.on_saturation)
-            policy = door_.exchange_policy(std::make_shared<saturation_policy>(*wanted.on_saturation));
+            policy =
+                door_.overflow().exchange_policy(std::make_shared<saturation_policy>(*wanted.on_saturation));
         std::swap(settings_, replaced);
         door_.tasks().set_capacity(settings_.capacity);
         scheduler_.set_limits(limits_of(settings_));
@@ -109,11 +111,11 @@ void core::close_doors() noexcept {
 bool core::lanes_have_tasks() noexcept { return schedule_.due_jobs().has_tasks() || lanes_.any_has_tasks(); }
 
 void core::rouse_waiters() noexcept {
-    for_each_door([](door& each) { each.on_room(); });
+    for_each_door([](door& each) { each.overflow().on_room(); });
 }
 
 void core::shutdown() {
-    scheduler_.shut_down(scheduler::hold(scheduler_));
+    scheduler_.lifecycle().shut_down(pool_lifecycle::hold(scheduler_));
     rouse_waiters();
     schedule_.cancel_excluded_by_shutdown();
 }
@@ -121,14 +123,14 @@ void core::shutdown() {
 std::vector<task> core::shutdown_now() {
     // Declared first, so that its tasks are destroyed, and their waiters told, after the hold has ended.
     std::vector<task> unstarted;
-    const scope_exit finish([this] { scheduler_.request_stop(); });
+    const scope_exit finish([this] { scheduler_.lifecycle().request_stop(); });
     {
-        const scheduler::hold held(scheduler_);
-        scheduler_.stop(held);
+        const pool_lifecycle::hold held(scheduler_);
+        scheduler_.lifecycle().stop(held);
         // Jobs not yet due go first, so that none can fall due behind the sweep, and are listed last.
         schedule_.hand_back_not_yet_due(unstarted);
         const auto not_yet_due = std::ssize(unstarted);
-        for_each_door([&](door& each) { each.hand_back_all(unstarted); });
+        for_each_door([&](door& each) { task_remover(each).hand_back_all(unstarted); });
         std::ranges::rotate(unstarted, unstarted.begin() + not_yet_due);
     }
     rouse_waiters();
@@ -143,36 +145,37 @@ bool core::widen_stuck_lanes() noexcept {
 }
 
 void core::close() noexcept {
-    scheduler_.leave_if_own_thread();
+    scheduler_.crew().leave_if_own_thread();
     {
-        const scheduler::hold held(scheduler_);
-        scheduler_.begin_closing(held);
-        scheduler_.request_stop();
+        const pool_lifecycle::hold held(scheduler_);
+        scheduler_.lifecycle().begin_closing(held);
+        scheduler_.lifecycle().request_stop();
         rouse_waiters();
         schedule_.cancel_not_yet_due();
         scheduler_.faults().guard([&] {
-            do scheduler_.drain(held);
+            do scheduler_.lifecycle().drain(held);
             while (widen_stuck_lanes());
         });
     }
-    scheduler_.finish_closing();
+    scheduler_.lifecycle().finish_closing();
 }
 
 void core::fail_for_want_of_a_thread() noexcept {
     scheduler_.faults().guard(
-        [this] { for_each_door([](door& each) { each.fail_awaited(errc::no_thread); }); });
+        [this] { for_each_door([](door& each) { task_remover(each).fail_awaited(errc::no_thread); }); });
 }
 
 void core::tidy() noexcept {
     schedule_.cancel_not_yet_due();
-    for_each_door([](door& each) { each.fail_all(); });
+    for_each_door([](door& each) { task_remover(each).fail_all(); });
     lanes_.release_all();
 }
 
 void core::tell_when_terminated(const job_ptr<staged_shutdown>& waiter) {
     {
         const std::lock_guard lock(termination_mutex_);
-        if (scheduler_.state() != pool_state::terminated) return termination_waiters_.push_back(waiter);
+        if (scheduler_.lifecycle().state() != pool_state::terminated)
+            return termination_waiters_.push_back(waiter);
     }
     waiter->on_terminated();
 }

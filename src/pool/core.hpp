@@ -46,7 +46,7 @@ public:
 
 private:
     pin pin_core() noexcept override { return self_.lock(); }
-    void run_task(worker& self, queued_task& task) override { door_.run(self, task); }
+    void run_task(worker& self, queued_task& task) override { door_.runner().run(self, task); }
     void close_doors() noexcept override;
     bool lanes_have_tasks() noexcept override;
     void fail_for_want_of_a_thread() noexcept override;

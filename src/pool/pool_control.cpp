@@ -32,17 +32,18 @@ void pool_control::close() noexcept { core_->close(); }
 void pool_control::shutdown() { std::shared_ptr(core_)->shutdown(); }
 std::vector<task> pool_control::shutdown_now() { return std::shared_ptr(core_)->shutdown_now(); }
 void pool_control::stop() { shutdown_now(); }
-void pool_control::join() { std::shared_ptr(core_)->workers().join(); }
-void pool_control::wait_idle() { std::shared_ptr(core_)->workers().wait_idle(); }
-void pool_control::attach() { std::shared_ptr(core_)->workers().attach(); }
-pool_state pool_control::state() const noexcept { return core_->workers().state(); }
+void pool_control::join() { std::shared_ptr(core_)->workers().lifecycle().join(); }
+void pool_control::wait_idle() { std::shared_ptr(core_)->workers().lifecycle().wait_idle(); }
+void pool_control::attach() { std::shared_ptr(core_)->workers().crew().attach(); }
+pool_state pool_control::state() const noexcept { return core_->workers().lifecycle().state(); }
 void pool_control::reconfigure(const changes& wanted) { std::shared_ptr(core_)->reconfigure(wanted); }
 options pool_control::configuration() const { return core_->configuration(); }
 pool_stats pool_control::stats() const { return std::shared_ptr(core_)->stats(); }
-bool pool_control::prestart_core_thread() { return std::shared_ptr(core_)->workers().prestart(); }
+bool pool_control::prestart_core_thread() { return std::shared_ptr(core_)->workers().crew().prestart(); }
 
 bool pool_control::await_termination(duration limit) {
-    return std::shared_ptr(core_)->workers().await_termination(detail::after(detail::platform::now(), limit));
+    return std::shared_ptr(core_)->workers().lifecycle().await_termination(
+        detail::after(detail::platform::now(), limit));
 }
 
 std::size_t pool_control::prestart_core_threads() {
@@ -50,14 +51,14 @@ std::size_t pool_control::prestart_core_threads() {
     // Counted in advance, since threads that time out at once would keep the pool below core for ever.
     const std::size_t most = pinned->workers().placement_limits().core;
     std::size_t started = 0;
-    while (started < most && pinned->workers().prestart()) ++started;
+    while (started < most && pinned->workers().crew().prestart()) ++started;
     return started;
 }
 
 namespace detail {
 
 scheduler& scheduler_of(core& pool) noexcept { return pool.workers(); }
-reactor& reactor_of(core& pool) noexcept { return pool.workers().io(); }
+reactor& reactor_of(core& pool) noexcept { return pool.workers().io().get(); }
 door& door_of(core& pool) noexcept { return pool.entrance(); }
 std::shared_ptr<door> make_lane(core& pool, lane_options settings) {
     return pool.make_lane(std::move(settings));

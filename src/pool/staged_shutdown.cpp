@@ -13,7 +13,7 @@ staged_shutdown::staged_shutdown(core& pool, duration stop_for)
       stop_deadline_(*this, [](job& self) { static_cast<staged_shutdown&>(self).give_up(); }) {}
 
 void staged_shutdown::start(duration drain_for) {
-    if (!pool_.workers().start_supervisor())
+    if (!pool_.workers().crew().start_supervisor())
         throw rejected_execution(errc::no_thread, pool_.entrance().describe());
     const clock::time_point deadline = after(platform::now(), drain_for);
     pool_.tell_when_terminated(this);

@@ -15,7 +15,7 @@ namespace bellows::detail {
 ///
 /// Producers write one cache line and consumers another. Every seq_cst operation here pairs with one of two
 /// announcements, that somebody wants room (`backlog::want_room`) or awaits idleness
-/// (`scheduler::observed_`): either the announcer sees the change, or the changer sees the announcement.
+/// (`pool_lifecycle::publish`): either the announcer sees the change, or the changer sees the announcement.
 class bound {
 public:
     enum class entry : std::uint8_t { admitted, full, closed };

@@ -1,4 +1,4 @@
-// Starting, counting and retiring workers. Threads start outside the mutex, and a failed start rolls back.
+#include "scheduler/crew.hpp"
 
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker_loop.hpp"
@@ -11,72 +11,28 @@ constexpr std::chrono::milliseconds pause_after_failed_start{20};
 
 } // namespace
 
-scheduler::scheduler(scheduler_owner& owner, const options& settings, const limits& initial, std::size_t cpus,
-                     std::unique_ptr<reactor> source)
-    : owner_(owner),
-      cpus_(cpus),
-      faults_(settings),
+worker_crew::worker_crew(scheduler& pool, const options& settings)
+    : pool_(pool),
+      source_(settings),
       on_thread_start_(settings.on_thread_start),
-      on_thread_stop_(settings.on_thread_stop),
-      on_terminated_(settings.on_terminated),
-      thread_source_(settings),
-      handlers_(store_, cpus),
-      reactor_(std::move(source), faults_),
-      growth_(initial.growth),
-      supervisor_([this](std::function<void()> loop) {
-          return thread_source_.start_supervisor(
-              [this, pinned = pin_core(), loop = std::move(loop)] { run_supervisor(loop); });
-      }) {
-    set_limits(initial);
+      on_thread_stop_(settings.on_thread_stop) {}
+
+bool worker_crew::may_start_for(demand kind) const noexcept {
+    const worker_roster& roster = pool_.roster();
+    if (pool_.lifecycle().is_exiting() || (is_pausing() && roster.members() > 0)) return false;
+    return roster.threads() < start_ceiling(roster.current_limits(), kind, declared_blocked_);
 }
 
-limits scheduler::placement_limits() const noexcept {
-    return {.core = core_.load(std::memory_order_relaxed),
-            .max = max_.load(std::memory_order_relaxed),
-            .capacity = tasks_->capacity(),
-            .growth = growth_};
+bool worker_crew::may_grow_for(demand kind) const noexcept {
+    const limits& current = pool_.roster().current_limits();
+    return !pool_.lifecycle().is_exiting() && pool_.roster().threads() < current.max &&
+           (kind == demand::handlers || grows_for_stalled_tasks(current));
 }
 
-void scheduler::set_limits(const limits& wanted) noexcept {
-    const std::lock_guard lock(mutex_);
-    limits_ = wanted;
-    core_.store(wanted.core, std::memory_order_relaxed);
-    max_.store(wanted.max, std::memory_order_relaxed);
-    publish();
-}
-
-void scheduler::heed_limits() noexcept {
-    section locked(*this);
-    wake_all(locked);
-    locked.end();
-    notify_if_work();
-}
-
-void scheduler::count(worker_role role, std::ptrdiff_t change) noexcept {
-    // seq_cst, paired with work_started().
-    (role == worker_role::attached ? attached_count_ : thread_count_)
-        .fetch_add(static_cast<std::size_t>(change), std::memory_order_seq_cst);
-}
-
-worker& scheduler::enlist(worker_role role) {
-    if (free_records_.empty()) {
-        const std::size_t index = records_.size();
-        records_.push_back(std::make_unique<worker>(handlers_.shard(index % handlers_.shard_count()), index));
-        free_records_.push_back(*records_.back());
-    }
-    worker& recruit = free_records_.back();
-    free_records_.pop_back();
-    recruit.role = role;
-    recruit.status = membership::starting;
-    count(role, +1);
-    ++starting_;
-    return recruit;
-}
-
-bool scheduler::launch(worker& recruit) noexcept {
+bool worker_crew::launch(worker& recruit) noexcept {
     std::unique_ptr<platform::thread> started;
     try {
-        started = thread_source_.start_worker(io().hosted([this, &recruit, pinned = pin_core()] {
+        started = source_.start_worker(pool_.io().get().hosted([this, &recruit, pinned = pool_.pin_core()] {
             while ((recruit.parker.park_until(never) & go_signal) == 0) {
             }
             run_worker(recruit);
@@ -85,18 +41,20 @@ bool scheduler::launch(worker& recruit) noexcept {
         failed_to_start(&recruit, std::current_exception());
         return false;
     }
-    const section locked(*this);
+    const section locked(pool_);
     recruit.thread = std::move(started);
-    start_trouble_ = start_trouble::none;
-    largest_ = std::max(largest_, members());
+    trouble_ = start_trouble::none;
+    pool_.roster().note_size();
     return true;
 }
 
-start_result scheduler::start_with(work_source task, clock::time_point stamp, std::size_t threads_seen) {
-    section locked(*this);
-    if (state() != pool_state::running || threads() != threads_seen || threads() >= limits_.max)
+start_result worker_crew::start_with(work_source task, clock::time_point stamp, std::size_t threads_seen) {
+    worker_roster& roster = pool_.roster();
+    section locked(pool_);
+    if (pool_.lifecycle().state() != pool_state::running || roster.threads() != threads_seen ||
+        threads_seen >= roster.current_limits().max)
         return start_result::not_needed;
-    worker& recruit = enlist(worker_role::owned);
+    worker& recruit = roster.enlist(worker_role::owned);
     locked.end();
 
     if (!launch(recruit)) return start_result::failed;
@@ -105,10 +63,10 @@ start_result scheduler::start_with(work_source task, clock::time_point stamp, st
     return start_result::started;
 }
 
-bool scheduler::start_idle_worker(section& locked) noexcept {
+bool worker_crew::start_idle_worker(section& locked) noexcept {
     worker* recruit = nullptr;
     try {
-        recruit = &enlist(worker_role::owned);
+        recruit = &pool_.roster().enlist(worker_role::owned);
     } catch (const std::bad_alloc&) {
         locked.end();
         failed_to_start(nullptr, std::current_exception());
@@ -116,7 +74,7 @@ bool scheduler::start_idle_worker(section& locked) noexcept {
     }
     // It counts as waiting from now on, so that no second thread is started for the same task.
     recruit->has_seat = true;
-    tasks_->places().lend_seats(1);
+    pool_.tasks().places().lend_seats(1);
     locked.end();
 
     if (!launch(*recruit)) return false;
@@ -124,183 +82,236 @@ bool scheduler::start_idle_worker(section& locked) noexcept {
     return true;
 }
 
-bool scheduler::prestart() noexcept {
-    section locked(*this);
-    const bool wanted = state() == pool_state::running || (!exiting_ && tasks_->places().occupied() > 0);
-    return wanted && threads() < limits_.core && start_idle_worker(locked);
+bool worker_crew::prestart() noexcept {
+    section locked(pool_);
+    const bool wanted = pool_.lifecycle().state() == pool_state::running ||
+                        (!pool_.lifecycle().is_exiting() && pool_.tasks().places().occupied() > 0);
+    return wanted && pool_.roster().threads() < pool_.roster().current_limits().core &&
+           start_idle_worker(locked);
 }
 
-void scheduler::failed_to_start(worker* recruit, const std::exception_ptr& why) noexcept {
-    section locked(*this);
+void worker_crew::failed_to_start(worker* recruit, const std::exception_ptr& why) noexcept {
+    section locked(pool_);
     if (recruit) {
-        if (std::exchange(recruit->has_seat, false)) tasks_->places().force_reclaim_seat();
-        count(recruit->role, -1);
-        --starting_;
-        recruit->status = membership::gone;
-        free_records_.push_back(*recruit);
+        if (std::exchange(recruit->has_seat, false)) pool_.tasks().places().force_reclaim_seat();
+        pool_.roster().strike_off(*recruit);
     }
-    const bool is_news = std::exchange(start_trouble_, start_trouble::pausing) == start_trouble::none;
-    const bool is_deserted = members() == 0;
-    if (!exiting_) {
-        supervisor_.arm(start_retry_, platform::now() + pause_after_failed_start);
+    const bool is_news = std::exchange(trouble_, start_trouble::pausing) == start_trouble::none;
+    const bool is_deserted = pool_.roster().members() == 0;
+    if (!pool_.lifecycle().is_exiting()) {
+        pool_.timers().arm(start_retry_, platform::now() + pause_after_failed_start);
         locked.needs_supervisor = true;
     }
-    changed_.notify_all();
+    pool_.lifecycle().wake_waiters();
     locked.end();
 
-    if (is_news) faults_.report(why);
-    if (is_deserted) owner_.fail_for_want_of_a_thread();
+    if (is_news) pool_.faults().report(why);
+    if (is_deserted) pool_.owner().fail_for_want_of_a_thread();
     // Submitters that found the pool at its maximum may now try to start a thread themselves.
-    tasks_->announce_room();
+    pool_.tasks().announce_room();
 }
 
-void scheduler::retry_start() noexcept {
-    section locked(*this);
-    if (start_trouble_ == start_trouble::pausing) start_trouble_ = start_trouble::retrying;
-    const bool io_is_deserted = members() == 0 && has_pending_io();
+void worker_crew::retry_start() noexcept {
+    section locked(pool_);
+    if (is_pausing()) trouble_ = start_trouble::retrying;
+    const bool io_is_deserted = pool_.roster().members() == 0 && pool_.outstanding().may_be_io();
     locked.end();
-    io_is_deserted ? notify(demand::handlers) : notify_if_work();
+    io_is_deserted ? pool_.notify(demand::handlers) : pool_.notify_if_work();
 }
 
-void scheduler::attach() {
-    refuse_own_thread("attach");
-    section locked(*this);
-    if (!exiting_) work_here(locked, worker_role::attached);
+bool worker_crew::start_supervisor() noexcept {
+    if (pool_.timers().started()) return true;
+    try {
+        pool_.timers().start([this](std::function<void()> loop) {
+            return source_.start_supervisor(
+                [this, pinned = pool_.pin_core(), loop = std::move(loop)] { run_supervisor(loop); });
+        });
+        return true;
+    } catch (...) {
+        {
+            // Nothing is watching after all, so the next need tries again. Not a section, which would do so
+            // now.
+            const std::lock_guard lock(pool_.mutex());
+            pool_.watch().end();
+            if (is_pausing()) trouble_ = start_trouble::retrying;
+            pool_.publish();
+        }
+        if (!supervisor_failed_.exchange(true, std::memory_order_relaxed))
+            pool_.faults().report(std::current_exception());
+        return false;
+    }
 }
 
-void scheduler::work_here(section& locked, worker_role role) {
+void worker_crew::attach() {
+    pool_.lifecycle().refuse_own_thread("attach");
+    section locked(pool_);
+    if (!pool_.lifecycle().is_exiting()) work_here(locked, worker_role::attached);
+}
+
+void worker_crew::work_here(section& locked, worker_role role) {
     worker* self = nullptr;
-    const std::function<void()> life = io().hosted([&, pinned = pin_core()] { run_worker(*self); });
-    self = &enlist(role);
-    largest_ = std::max(largest_, members());
+    const std::function<void()> life =
+        pool_.io().get().hosted([&, pinned = pool_.pin_core()] { run_worker(*self); });
+    self = &pool_.roster().enlist(role);
+    pool_.roster().note_size();
     locked.end();
     life();
 }
 
-void scheduler::run_worker(worker& self) {
+void worker_crew::run_worker(worker& self) {
+    const inline_mode mode = pool_.faults().catches() ? inline_mode::catching : inline_mode::uncaught;
     thread_role& here = this_thread_role();
-    const thread_role outer = std::exchange(here, {.home = this, .self = &self, .serving = this});
+    const thread_role outer =
+        std::exchange(here, {.home = &pool_, .self = &self, .serving = &pool_, .runs_inline = mode});
     const scope_exit restore([&] { here = outer; });
     {
-        const section locked(*this);
-        self.status = membership::serving;
+        const section locked(pool_);
+        pool_.roster().begin_serving(self);
         self.probe = platform::thread_probe::of_this_thread();
-        --starting_;
     }
-    faults_.call(on_thread_start_);
-    worker_loop(*this, self).run();
-    notify_if_work();
-    if (self.status == membership::leaving) faults_.call(on_thread_stop_);
+    pool_.faults().call(on_thread_start_);
+    worker_loop(pool_, self).run();
+    pool_.notify_if_work();
+    if (self.status == membership::leaving) pool_.faults().call(on_thread_stop_);
 
-    section locked(*this);
+    section locked(pool_);
     const bool destroyed_the_pool = self.status == membership::gone;
     std::unique_ptr<platform::thread> handle = std::move(self.thread);
     if (handle && !destroyed_the_pool) std::swap(handle, last_retired_);
-    if (!destroyed_the_pool) --holds_;
-    self.status = membership::gone;
+    if (!destroyed_the_pool) pool_.lifecycle().drop_hold();
     here.self = nullptr;
-    free_records_.push_back(self);
+    pool_.roster().recycle(self);
     locked.end();
 
     // That is its predecessor's handle, unless it destroyed the pool and so has nobody to join it.
     if (handle) destroyed_the_pool ? handle->detach() : handle->join();
-    if (here.owes_teardown) tear_down();
+    if (here.owes_teardown) pool_.lifecycle().tear_down();
 }
 
-void scheduler::run_supervisor(const std::function<void()>& loop) {
+void worker_crew::run_supervisor(const std::function<void()>& loop) {
     thread_role& here = this_thread_role();
-    here.home = this;
+    here.home = &pool_;
     loop();
-    if (here.owes_teardown) tear_down();
+    if (here.owes_teardown) pool_.lifecycle().tear_down();
     here = {};
 }
 
-bool scheduler::may_retire(const worker& self, clock::time_point idle_since) const noexcept {
+clock::time_point worker_crew::end_of_keep_alive(clock::time_point idle_since) const noexcept {
+    return after(idle_since, idle_allowance(pool_.roster().current_limits(), pool_.roster().threads()));
+}
+
+bool worker_crew::may_retire(const worker& self, clock::time_point idle_since) const noexcept {
+    const pool_lifecycle& life = pool_.lifecycle();
     if (self.role != worker_role::owned)
-        return self.role == worker_role::stand_in && !(stands_in_for_io() && has_pending_io());
+        return self.role == worker_role::stand_in &&
+               !(life.stand_ins_serve_io() && pool_.outstanding().may_be_io());
     // After a shutdown, idle workers stay only for outstanding work.
-    if (state() != pool_state::running && !closing_ && tracked_work_.load(std::memory_order_relaxed) <= 0)
+    if (life.state() != pool_state::running && !life.is_closing() && !pool_.outstanding().exists())
         return true;
-    const clock::time_point deadline = after(idle_since, idle_allowance(limits_, threads()));
+    const clock::time_point deadline = end_of_keep_alive(idle_since);
     return deadline != never && deadline <= platform::now();
 }
 
-bool scheduler::try_retire(worker& self) noexcept {
+bool worker_crew::try_retire(worker& self, clock::time_point idle_since) noexcept {
+    if (!may_retire(self, idle_since)) return false;
+
     // Say so first, and then look again: a producer either sees that it must start a thread, or its work is
     // seen here.
-    count(self.role, -1);
-    publish();
-    wake_.end_search();
-    const bool serves_io = self.role == worker_role::stand_in ? stands_in_for_io() : !closing_;
-    const bool is_needed = has_work() || (members() == 0 && serves_io && has_pending_io());
-    if (is_needed || !tasks_->try_reclaim_seat()) {
-        wake_.begin_search();
-        count(self.role, +1);
+    worker_roster& roster = pool_.roster();
+    roster.count(self.role, -1);
+    pool_.publish();
+    pool_.wake().end_search();
+    const pool_lifecycle& life = pool_.lifecycle();
+    const bool serves_io =
+        self.role == worker_role::stand_in ? life.stand_ins_serve_io() : !life.is_closing();
+    const bool is_needed =
+        pool_.queues().has_work() || (roster.members() == 0 && serves_io && pool_.outstanding().may_be_io());
+    if (is_needed || !pool_.tasks().try_reclaim_seat()) {
+        pool_.wake().begin_search();
+        roster.count(self.role, +1);
         return false;
     }
     begin_leaving(self);
     return true;
 }
 
-void scheduler::dismiss(worker& self) noexcept {
+void worker_crew::dismiss(worker& self) noexcept {
     // A handler that the reactor ran inline may have brought its sleeper here.
-    if (self.asleep.load(std::memory_order_relaxed)) rouse(self);
-    if (self.searching || &self == reactor_sleeper_) wake_.end_search();
-    if (self.has_seat) tasks_->places().force_reclaim_seat();
-    fold_tracked_work(self);
-    count(self.role, -1);
+    pool_.sleepers().count_as_awake(self);
+    if (self.searching || pool_.sleepers().is_in_reactor(self)) pool_.wake().end_search();
+    if (self.has_seat) pool_.tasks().places().force_reclaim_seat();
+    pool_.outstanding().hand_in_share(self);
+    pool_.roster().count(self.role, -1);
     begin_leaving(self);
 }
 
-void scheduler::begin_leaving(worker& self) noexcept {
+void worker_crew::begin_leaving(worker& self) noexcept {
     self.searching = self.has_seat = false;
     self.status = membership::leaving;
-    ++holds_;
+    pool_.lifecycle().add_hold();
     this_thread_role().serving = nullptr;
 }
 
-void scheduler::heed_attention(worker& self) {
-    if (stopped()) run_errands();
+bool worker_crew::is_told_to_leave(const worker& self) const noexcept {
+    return pool_.lifecycle().is_exiting() ||
+           (pool_.wants_a_worker_to_leave() && self.role != worker_role::attached);
+}
+
+void worker_crew::leave_if_told(worker& self) {
+    if (pool_.lifecycle().stopped()) pool_.queues().run_errands();
     if (self.status != membership::serving) return;
 
-    const section locked(*this);
-    if (exiting_) return dismiss(self);
-    if (self.role == worker_role::attached || !attention_.load(std::memory_order_relaxed)) return;
-    if (self.has_seat && !tasks_->try_reclaim_seat()) return;
-    self.has_seat = false;
+    const section locked(pool_);
+    if (!is_told_to_leave(self)) return;
+    // A surplus worker first runs the task that was admitted on its seat.
+    if (self.has_seat && !pool_.lifecycle().is_exiting()) {
+        if (!pool_.tasks().try_reclaim_seat()) return;
+        self.has_seat = false;
+    }
     dismiss(self);
 }
 
-void scheduler::declare_blocked() noexcept {
-    {
-        const section locked(*this);
-        ++declared_blocked_;
+void worker_crew::leave_if_own_thread() noexcept {
+    thread_role& here = this_thread_role();
+    if (here.home != &pool_) return;
+    here.owes_teardown = true;
+    if (!here.self) return;
+
+    if (here.self->status == membership::serving) {
+        section leaving(pool_);
+        dismiss(*here.self);
+        leaving.end();
+        // Now, because what the hook refers to may not outlive the pool.
+        pool_.faults().call(on_thread_stop_);
     }
-    notify_if_work();
+    const section locked(pool_);
+    here.self->status = membership::gone;
+    pool_.lifecycle().drop_hold();
 }
 
-void scheduler::declare_unblocked() noexcept {
-    const section locked(*this);
+void worker_crew::declare_blocked() noexcept {
+    {
+        const section locked(pool_);
+        ++declared_blocked_;
+    }
+    pool_.notify_if_work();
+}
+
+void worker_crew::declare_unblocked() noexcept {
+    const section locked(pool_);
     --declared_blocked_;
 }
 
-void scheduler::describe(pool_stats& stats) {
-    stats.queued_handlers = handlers_.size();
-    const std::lock_guard lock(mutex_);
-    stats.state = state();
-    stats.core_threads = limits_.core;
-    stats.max_threads = limits_.max;
-    stats.threads = members();
-    stats.idle_threads = std::min<std::size_t>(tasks_->places().seats(), stats.threads);
-    stats.active = stats.threads - stats.idle_threads;
-    stats.largest_threads = largest_;
-    for (const auto& each : records_)
-        stats.completed_handlers += each->handlers_run.load(std::memory_order_relaxed);
-}
-
-void scheduler::for_each_worker(const std::function<void(const worker&)>& visit) {
-    const std::lock_guard lock(mutex_);
-    for (const auto& each : records_) visit(*each);
+void worker_crew::join_threads() noexcept {
+    std::unique_ptr<platform::thread> last;
+    {
+        const std::lock_guard lock(pool_.mutex());
+        last = std::move(last_retired_);
+    }
+    pool_.timers().stop();
+    const std::unique_ptr<platform::thread> watcher = pool_.timers().take_thread();
+    for (platform::thread* each : {last.get(), watcher.get()})
+        if (each) each->is_this_thread() ? each->detach() : each->join();
 }
 
 } // namespace bellows::detail

@@ -26,16 +26,6 @@ struct awaited_call {
     stage now = stage::queued;
 };
 
-inline_mode worker_inline_mode(const scheduler& pool) noexcept {
-    return pool.faults().catches() ? inline_mode::catching : inline_mode::uncaught;
-}
-
-/// Kept apart, so that a plain dispatch saves no registers.
-[[gnu::noinline]] inline_mode inline_mode_in_poll(const scheduler& pool, const worker& self) noexcept {
-    const bool runs_here = self.takes_completion && self.takes_completion->begin_completion();
-    return runs_here ? worker_inline_mode(pool) : inline_mode::never;
-}
-
 } // namespace
 
 void post_handler(scheduler& pool, work_source handler) { pool.post(handler); }
@@ -52,7 +42,7 @@ void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) 
         const scope_exit finish([&] { shared->move(stage::running, stage::returned); });
         call(handler);
     };
-    const std::stop_callback give_up(pool.handlers_end_token(),
+    const std::stop_callback give_up(pool.lifecycle().handlers_end_token(),
                                      [&] { shared->move(stage::queued, stage::given_up); });
     pool.post([&](work& into) { into.emplace<std::decay_t<decltype(run)>>(run); });
 
@@ -61,22 +51,26 @@ void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) 
     if (shared->now == stage::given_up) throw rejected_execution(errc::shut_down, "bellows: blocking.always");
 }
 
-inline_mode inline_mode_for(const scheduler& pool) noexcept {
+bool works_for(const scheduler& pool) noexcept {
+    const thread_role& here = this_thread_role();
+    return here.serving == &pool && !here.polling;
+}
+
+inline_mode ask_to_run_inline(const scheduler& pool) noexcept {
     const thread_role& here = this_thread_role();
     if (here.serving != &pool) return inline_mode::never;
-    return here.self->polling ? inline_mode_in_poll(pool, *here.self) : worker_inline_mode(pool);
+    worker_loop* const poller = here.self->takes_completion;
+    return !here.polling || (poller && poller->begin_completion()) ? here.runs_inline : inline_mode::never;
 }
 
-void report_handler_exception(const scheduler& pool) noexcept {
-    pool.faults().report(std::current_exception());
-}
+void report_handler_exception(scheduler& pool) noexcept { pool.faults().report(std::current_exception()); }
 
-void work_started(scheduler& pool) noexcept { pool.work_started(); }
-void work_finished(scheduler& pool) noexcept { pool.work_finished(); }
+void work_started(scheduler& pool) noexcept { pool.outstanding().started(); }
+void work_finished(scheduler& pool) noexcept { pool.outstanding().finished(); }
 void reactor_wanted(scheduler& pool) noexcept { pool.use_reactor(); }
 
-std::size_t occupancy(const scheduler& pool) noexcept {
-    return ready_threads(pool.placement_limits()) + pool.attached_threads();
+std::size_t occupancy(scheduler& pool) noexcept {
+    return ready_threads(pool.placement_limits()) + pool.roster().attached_threads();
 }
 
 bool run_after_this_task(errand& item) noexcept {
@@ -95,15 +89,15 @@ bool post_errand_to_own_pool(errand& item) noexcept {
 
 blocking_scope::blocking_scope() noexcept {
     const detail::thread_role& here = detail::this_thread_role();
-    if (!here.serving || !here.self || std::exchange(here.self->declared_blocked, true)) return;
+    if (!here.serving || std::exchange(here.self->declared_blocked, true)) return;
     declared_to_ = here.serving;
-    declared_to_->declare_blocked();
+    declared_to_->crew().declare_blocked();
 }
 
 blocking_scope::~blocking_scope() {
     if (!declared_to_) return;
     if (detail::worker* const self = detail::this_thread_role().self) self->declared_blocked = false;
-    declared_to_->declare_unblocked();
+    declared_to_->crew().declare_unblocked();
 }
 
 } // namespace bellows

@@ -1,8 +1,4 @@
-// Idleness, termination and destruction.
-//
-// A pool is idle when every worker sleeps and nothing is queued. Workers notice that under the mutex as they
-// go to sleep, and any other thread that takes work away calls reconsider(). A pool that is shut down or
-// joined, idle and without outstanding work tells its workers to exit, and the last to leave terminates it.
+#include "scheduler/lifecycle.hpp"
 
 #include "scheduler/scheduler.hpp"
 
@@ -10,224 +6,209 @@
 
 namespace bellows::detail {
 
-scheduler::hold::hold(scheduler& pool) noexcept : pool_(pool) {
+pool_lifecycle::hold::hold(scheduler& pool) noexcept : pool_(pool) {
     const section locked(pool_);
-    ++pool_.holds_;
+    pool_.lifecycle().add_hold();
 }
 
-scheduler::hold::~hold() {
+pool_lifecycle::hold::~hold() {
     const section locked(pool_);
-    --pool_.holds_;
+    pool_.lifecycle().drop_hold();
 }
 
-void scheduler::advance_state(pool_state to) noexcept {
+// The count is seq_cst throughout: see `bound`.
+pool_lifecycle::disposal::disposal(scheduler& pool) noexcept
+    : life_(pool.lifecycle()), pin_(pool.pin_core()), outer_(std::exchange(innermost(), this)) {
+    life_.disposals_.fetch_add(1, std::memory_order_seq_cst);
+}
+
+pool_lifecycle::disposal::~disposal() {
+    innermost() = outer_;
+    end();
+}
+
+void pool_lifecycle::disposal::end() noexcept {
+    if (std::exchange(ended_, true)) return;
+    life_.disposals_.fetch_sub(1, std::memory_order_seq_cst);
+    life_.reconsider();
+}
+
+void pool_lifecycle::disposal::end_all_on_this_thread(const pool_lifecycle& life) noexcept {
+    for (disposal* each = innermost(); each; each = each->outer_)
+        if (&each->life_ == &life) each->end();
+}
+
+void pool_lifecycle::advance_state(pool_state to) noexcept {
     // release, paired with state().
     if (state() < to) state_.store(to, std::memory_order_release);
 }
 
-void scheduler::shut_down(const hold&) noexcept {
-    section locked(*this);
-    owner_.close_doors();
+void pool_lifecycle::shut_down(const hold&) noexcept {
+    section locked(pool_);
+    pool_.owner().close_doors();
     advance_state(pool_state::shutdown);
-    wake_all(locked);
+    pool_.sleepers().wake_all(locked);
 }
 
-void scheduler::stop(const hold&) noexcept {
-    section locked(*this);
-    owner_.close_doors();
+void pool_lifecycle::stop(const hold&) noexcept {
+    section locked(pool_);
+    pool_.owner().close_doors();
     advance_state(pool_state::stop);
     exiting_ = true;
-    wake_all(locked);
+    pool_.sleepers().wake_all(locked);
     locked.end();
     handlers_end_.request_stop();
 }
 
-void scheduler::reconsider() noexcept {
+void pool_lifecycle::publish() noexcept {
+    const bool is_observed =
+        idle_waiters_ > 0 || joining_ || pool_.sleepers().stays_for_io() || state() != pool_state::running;
+    // seq_cst, paired with reconsider(): see `bound`.
+    platform::store_if_changed(observed_, is_observed, std::memory_order_seq_cst);
+}
+
+void pool_lifecycle::reconsider() noexcept {
     // seq_cst, paired with publish(): see `bound`.
-    if (observed_.load(std::memory_order_seq_cst)) const section locked(*this);
+    if (observed_.load(std::memory_order_seq_cst)) const section locked(pool_);
 }
 
-bool scheduler::workers_are_idle() const noexcept {
-    return sleepers_.size() == members() && !has_handlers() && tasks_->places().occupied() == 0;
+bool pool_lifecycle::workers_are_idle() const noexcept {
+    return pool_.sleepers().has_everybody() && !pool_.queues().has_handlers() &&
+           pool_.tasks().places().occupied() == 0;
 }
 
-bool scheduler::is_idle() noexcept {
+bool pool_lifecycle::is_idle() const noexcept {
     // The destructor has drained the lanes already. The count is seq_cst, and read last: see `bound`.
-    return workers_are_idle() && (closing_ || !owner_.lanes_have_tasks()) &&
+    return workers_are_idle() && (closing_ || !pool_.owner().lanes_have_tasks()) &&
            disposals_.load(std::memory_order_seq_cst) == 0;
 }
 
-bool scheduler::is_drained() noexcept {
-    // seq_cst, paired with work_finished(): see `bound`. Work is read first, as it may turn into a handler.
-    return holds_ == 0 && (closing_ || tracked_work_.load(std::memory_order_seq_cst) <= 0) && is_idle();
+bool pool_lifecycle::is_drained() const noexcept {
+    // Outstanding work is read first, as it may turn into a handler.
+    return holds_ == 0 && (closing_ || !pool_.outstanding().exists()) && is_idle();
 }
 
-void scheduler::settle(section& locked) noexcept {
+void pool_lifecycle::settle(section& locked) noexcept {
     if (!observed_.load(std::memory_order_relaxed)) return;
-    if (kept_for_io_ && !has_pending_io()) wake_all(locked);
+    sleeping_workers& sleepers = pool_.sleepers();
+    if (sleepers.stays_for_io() && !pool_.outstanding().may_be_io()) sleepers.wake_all(locked);
 
     if (!exiting_ && (joining_ || state() != pool_state::running) && is_drained()) {
         // A task may slip in before the doors close. Then the pool is merely shut down, and ends after it.
-        owner_.close_doors();
+        pool_.owner().close_doors();
         advance_state(pool_state::shutdown);
         exiting_ = is_drained();
-        if (exiting_) wake_all(locked);
+        if (exiting_) sleepers.wake_all(locked);
     }
 
-    if (exiting_ && members() == 0 && holds_ == 0 && state() < pool_state::tidying) {
+    if (exiting_ && pool_.roster().members() == 0 && holds_ == 0 && state() < pool_state::tidying) {
         advance_state(pool_state::tidying);
         tidier_ = &this_thread_role();
         locked.terminates = true;
     }
 
-    if (idle_waiters_ > 0 && (exiting_ || sleepers_.size() == members())) changed_.notify_all();
+    if (idle_waiters_ > 0 && (exiting_ || sleepers.has_everybody())) wake_waiters();
 }
 
-void scheduler::terminate() noexcept {
-    const pin pinned = pin_core();
+void pool_lifecycle::terminate() noexcept {
+    const pin pinned = pool_.pin_core();
     handlers_end_.request_stop();
-    owner_.tidy();
-    run_errands();
-    faults_.call(on_terminated_);
-    for (chore* each : {&tick_, &start_retry_, &keep_alive_}) supervisor_.disarm(*each);
-    supervisor_.stop();
+    pool_.owner().tidy();
+    pool_.queues().run_errands();
+    pool_.faults().call(on_terminated_);
+    pool_.timers().stop();
     {
-        const std::lock_guard lock(mutex_);
+        const std::lock_guard lock(pool_.mutex());
         advance_state(pool_state::terminated);
         tidier_ = nullptr;
-        changed_.notify_all();
+        wake_waiters();
     }
-    owner_.terminated();
+    pool_.owner().terminated();
 }
 
-void scheduler::run_errands() {
-    while (errand* const next = errands_.pop()) faults_.guard([next] { next->run_errand(); });
-}
-
-void scheduler::refuse_own_thread(const char* operation) const {
+void pool_lifecycle::refuse_own_thread(const char* operation) const {
     const thread_role& here = this_thread_role();
-    const std::lock_guard lock(mutex_);
-    if (here.home == this || tidier_ == &here)
+    const std::lock_guard lock(pool_.mutex());
+    if (here.home == &pool_ || tidier_ == &here)
         throw boost::system::system_error(make_error_code(boost::system::errc::resource_deadlock_would_occur),
                                           std::string("bellows: ") + operation +
                                               " on one of the pool's own threads");
 }
 
-void scheduler::wait_helping(const std::function<bool()>& done) {
+bool pool_lifecycle::is_deserted() const noexcept {
+    const worker_roster& roster = pool_.roster();
+    const bool cannot_start = pool_.crew().has_trouble() || (closing_ && roster.current_limits().max == 0);
+    return cannot_start && !exiting_ && roster.members() == 0 &&
+           (pool_.queues().has_work() || (stand_ins_serve_io() && pool_.outstanding().may_be_io()));
+}
+
+void pool_lifecycle::wait_helping(const std::function<bool()>& done) {
     disposal::end_all_on_this_thread(*this);
-    const auto is_deserted = [this] {
-        const bool cannot_start = start_trouble_ != start_trouble::none || (closing_ && limits_.max == 0);
-        return cannot_start && !exiting_ && members() == 0 &&
-               (has_work() || (stands_in_for_io() && has_pending_io()));
-    };
     for (;;) {
-        section locked(*this);
+        section locked(pool_);
         ++idle_waiters_;
         publish();
         changed_.wait(locked.lock, [&] { return done() || is_deserted(); });
         --idle_waiters_;
         if (done() || !is_deserted()) return;
-        work_here(locked, worker_role::stand_in);
+        pool_.crew().work_here(locked, worker_role::stand_in);
     }
 }
 
-void scheduler::join() {
+void pool_lifecycle::join() {
     refuse_own_thread("join");
     {
-        const section locked(*this);
+        const section locked(pool_);
         joining_ = true;
-        if (limits_.max == 0 && members() == 0) return;
+        if (pool_.roster().current_limits().max == 0 && pool_.roster().members() == 0) return;
     }
     wait_helping([this] { return state() == pool_state::terminated; });
-    join_threads();
+    pool_.crew().join_threads();
 }
 
-void scheduler::wait_idle() {
+void pool_lifecycle::wait_idle() {
     refuse_own_thread("wait_idle");
     wait_helping([this] { return exiting_ ? state() == pool_state::terminated : is_idle(); });
 }
 
-bool scheduler::await_termination(clock::time_point deadline) {
+bool pool_lifecycle::await_termination(clock::time_point deadline) {
     if (deadline == never) refuse_own_thread("await_termination without a limit");
     disposal::end_all_on_this_thread(*this);
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(pool_.mutex());
     return platform::wait_until(changed_, lock, deadline,
                                 [this] { return state() == pool_state::terminated; });
 }
 
-void scheduler::leave_if_own_thread() noexcept {
-    thread_role& here = this_thread_role();
-    if (here.home != this) return;
-    here.owes_teardown = true;
-    if (!here.self) return;
-
-    if (here.self->status == membership::serving) {
-        section leaving(*this);
-        dismiss(*here.self);
-        leaving.end();
-        // Now, because what the hook refers to may not outlive the pool.
-        faults_.call(on_thread_stop_);
-    }
-    const section locked(*this);
-    here.self->status = membership::gone;
-    --holds_;
-}
-
-void scheduler::begin_closing(const hold& held) noexcept {
+void pool_lifecycle::begin_closing(const hold& held) noexcept {
     {
-        const section locked(*this);
+        const section locked(pool_);
         closing_ = true;
-        for (const auto& queue : handlers_.all()) queue->seal();
+        for (const auto& queue : pool_.queues().handlers().all()) queue->seal();
     }
     shut_down(held);
 }
 
-void scheduler::drain(const hold&) noexcept {
-    notify_if_work();
+void pool_lifecycle::drain(const hold&) noexcept {
+    pool_.notify_if_work();
     wait_helping([this] { return exiting_ || workers_are_idle(); });
 }
 
-void scheduler::finish_closing() noexcept {
+void pool_lifecycle::finish_closing() noexcept {
     const thread_role& here = this_thread_role();
     wait_helping([&] { return state() == pool_state::terminated || tidier_ == &here; });
-    if (here.home != this) tear_down();
-    faults_.dismiss_users_code();
+    if (here.home != &pool_) tear_down();
+    pool_.faults().dismiss_users_code();
 }
 
-void scheduler::join_threads() noexcept {
-    std::unique_ptr<platform::thread> last;
-    {
-        const std::lock_guard lock(mutex_);
-        last = std::move(last_retired_);
-    }
-    supervisor_.stop();
-    const std::unique_ptr<platform::thread> watcher = supervisor_.take_thread();
-    for (platform::thread* each : {last.get(), watcher.get()})
-        if (each) each->is_this_thread() ? each->detach() : each->join();
-}
-
-void scheduler::tear_down() noexcept {
-    join_threads();
-    for (const auto& queue : handlers_.all()) queue->unseal();
-    io().shut_down_services();
-    purge();
-    io().destroy_services();
-    purge();
-    store_.trim(0);
-}
-
-void scheduler::purge() noexcept {
-    // Destroying a suspended coroutine's handler posts another, so go on until nothing is left.
-    cell_releaser releaser(store_);
-    while (has_handlers()) {
-        run_errands();
-        for (const auto& queue : handlers_.all()) {
-            while (const segmented_queue::claim next = queue->pop(releaser)) {
-                next.item->destroy();
-                releaser.finished_with_cell_of(*next.home);
-            }
-        }
-    }
+void pool_lifecycle::tear_down() noexcept {
+    pool_.crew().join_threads();
+    work_queues& queues = pool_.queues();
+    for (const auto& queue : queues.handlers().all()) queue->unseal();
+    pool_.io().get().shut_down_services();
+    queues.purge();
+    pool_.io().get().destroy_services();
+    queues.purge();
+    queues.store().trim(0);
 }
 
 } // namespace bellows::detail

@@ -29,6 +29,9 @@ struct load {
 /// What wants a worker. Errands count as handlers.
 enum class demand : std::uint8_t { tasks, handlers };
 
+/// One worker runs handlers in the order they came. Several promise no order.
+enum class handler_order : std::uint8_t { as_posted, any };
+
 enum class placement : std::uint8_t {
     start_thread,
     hand_off, ///< Queue it only if a worker is waiting.

@@ -3,6 +3,7 @@
 #include "platform/scope_exit.hpp"
 #include "platform/waiting.hpp"
 #include "scheduler/fault_handler.hpp"
+#include "scheduler/rules.hpp"
 
 #include <bellows/detail/scheduler/reactor.hpp>
 
@@ -20,19 +21,17 @@ public:
 
     reactor& get() const noexcept { return *reactor_; }
 
-    /// On a one-thread pool, the worker and the supervisor polling at once could reorder completions.
-    void allow_concurrent_polls(bool allowed) noexcept {
-        if (concurrent_.load(std::memory_order_relaxed) != allowed)
-            concurrent_.store(allowed, std::memory_order_relaxed);
-    }
+    /// Whether the pool's execution context has been handed out. Until then nobody need serve the reactor.
+    bool is_used() const noexcept { return used_.load(std::memory_order_relaxed); }
+    void mark_used() noexcept { used_.store(true, std::memory_order_relaxed); }
 
     /// A thread's turn at polling. There is none while a sleeper serves the reactor.
     class turn {
     public:
         // acquire and release, paired with those in sleep_in() and vacate(): polls and sleeps do not overlap.
-        explicit turn(shared_reactor& shared) noexcept
+        turn(shared_reactor& shared, handler_order order) noexcept
             : users_(&shared.users_),
-              granted_((users_->fetch_add(1, std::memory_order_acquire) & shared.barred_by()) == 0) {}
+              granted_((users_->fetch_add(1, std::memory_order_acquire) & barred_by(order)) == 0) {}
         turn(const turn&) = delete;
         turn& operator=(const turn&) = delete;
         ~turn() { end(); }
@@ -59,9 +58,9 @@ public:
     }
 
     /// The same for a batch. What it queues wakes nobody until it ends, so it must end.
-    bool poll_batch(clock::time_point now) {
+    bool poll_batch(handler_order order, clock::time_point now) {
         constexpr unsigned batch = 64;
-        const turn own(*this);
+        const turn own(*this, order);
         unsigned completed = 0;
         while (completed < batch && poll_one(own, now)) ++completed;
         return completed > 0;
@@ -103,8 +102,9 @@ public:
 private:
     static constexpr unsigned sleeper_bit = 1U << 31;
 
-    unsigned barred_by() const noexcept {
-        return concurrent_.load(std::memory_order_relaxed) ? sleeper_bit : ~0U;
+    /// A worker and the supervisor polling at once could reorder completions.
+    static unsigned barred_by(handler_order order) noexcept {
+        return order == handler_order::any ? sleeper_bit : ~0U;
     }
 
     void note_served(clock::time_point now) noexcept {
@@ -113,10 +113,10 @@ private:
 
     std::unique_ptr<reactor> reactor_;
     const fault_handler& faults_;
-    bool interrupted_ = false;
+    platform::atomic<bool> used_{false};
     alignas(platform::cache_line) platform::atomic<unsigned> users_{0};
     platform::atomic<clock::rep> last_served_{0};
-    platform::atomic<bool> concurrent_{false};
+    bool interrupted_ = false;
 };
 
 } // namespace bellows::detail

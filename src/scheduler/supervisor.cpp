@@ -2,15 +2,14 @@
 
 namespace bellows::detail {
 
-void supervisor::start() {
-    if (started()) return;
+void supervisor::start(const launcher& launch) {
     const std::lock_guard starting(thread_mutex_);
     {
         const std::lock_guard lock(mutex_);
         if (started() || stopped_) return;
         if (!alarm_) alarm_.emplace();
     }
-    thread_ = launch_([this] { run(); });
+    thread_ = launch([this] { run(); });
     // release, paired with started().
     started_.store(true, std::memory_order_release);
 }

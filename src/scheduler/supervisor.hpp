@@ -9,6 +9,17 @@
 
 namespace bellows::detail {
 
+/// A timer that calls a member function.
+template <class Owner, void (Owner::*Action)() noexcept>
+class chore final : public timer {
+public:
+    explicit chore(Owner& owner) noexcept : owner_(owner) {}
+    void fire() noexcept override { (owner_.*Action)(); }
+
+private:
+    Owner& owner_;
+};
+
 /// The one thread of a pool that runs no task, so that deadlines hold with every worker stuck. It starts on
 /// first need, and is woken only by a timer that is due: arming moves its alarm without waking it.
 class supervisor {
@@ -16,13 +27,11 @@ public:
     /// Starts a thread that calls the given function.
     using launcher = std::function<std::unique_ptr<platform::thread>(std::function<void()>)>;
 
-    explicit supervisor(launcher launch) noexcept : launch_(std::move(launch)) {}
-
     // acquire, paired with start(): the alarm exists.
     bool started() const noexcept { return started_.load(std::memory_order_acquire); }
 
     /// Does nothing the second time, or after `stop`. Throws what starting a thread throws.
-    void start();
+    void start(const launcher& launch);
 
     /// Arms `entry` or moves it. Returns whether it was armed already.
     bool arm(timer& entry, clock::time_point due) noexcept;
@@ -43,7 +52,6 @@ private:
     void run() noexcept;
     void set_alarm(clock::time_point when) noexcept;
 
-    launcher launch_;
     platform::atomic<bool> started_{false};
 
     platform::mutex thread_mutex_; ///< Held while the thread starts, which must not hold up the timers.

@@ -43,6 +43,10 @@ public:
         return (word_.fetch_sub(1, std::memory_order_seq_cst) & searchers_mask) == 1;
     }
 
+    /// One searcher at a time may spin or doze. This is only a hint, and orders nothing.
+    bool try_become_spinner() noexcept { return !has_spinner_.exchange(true, std::memory_order_relaxed); }
+    void stop_spinning() noexcept { has_spinner_.store(false, std::memory_order_relaxed); }
+
     /// Only under the scheduler's mutex.
     void set_flags(flags wanted) noexcept {
         if (wanted != flags_) word_.fetch_xor(wanted ^ flags_, std::memory_order_seq_cst);
@@ -54,6 +58,7 @@ private:
 
     platform::atomic<std::uint32_t> word_{0};
     flags flags_ = 0;
+    alignas(platform::cache_line) platform::atomic<bool> has_spinner_{false};
 };
 
 } // namespace bellows::detail

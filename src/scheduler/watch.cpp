@@ -1,5 +1,4 @@
-// What the supervisor does for a busy pool, once a millisecond: serve a reactor that the workers neglect, and
-// start threads for work that waits behind blocked ones. It stops ticking when neither can happen.
+#include "scheduler/watch.hpp"
 
 #include "scheduler/scheduler.hpp"
 
@@ -14,41 +13,27 @@ constexpr std::chrono::milliseconds neglect_memory{100};
 
 } // namespace
 
-bool scheduler::reactor_needs_watching() const noexcept {
-    return reactor_used_.load(std::memory_order_relaxed) && !reactor_sleeper_ && members() > 0 && !exiting_;
-}
-
-void scheduler::watch(section& locked, clock::time_point from) noexcept {
+void pool_watch::begin(section& locked, clock::time_point from) noexcept {
     locked.needs_supervisor = true;
-    if (!std::exchange(watching_, true)) supervisor_.arm(tick_, from + tick_period);
+    if (!std::exchange(on_, true)) pool_.timers().arm(tick_, from + tick_period);
 }
 
-void scheduler::keep_reactor_served(section& locked) noexcept {
+void pool_watch::end() noexcept {
+    if (on_ && pool_.timers().disarm(tick_)) on_ = false;
+}
+
+bool pool_watch::reactor_needs_watching() const noexcept {
+    return pool_.io().is_used() && !pool_.sleepers().serves_reactor() && pool_.roster().members() > 0 &&
+           !pool_.lifecycle().is_exiting();
+}
+
+void pool_watch::keep_reactor_served(section& locked) noexcept {
     if (!reactor_needs_watching()) return;
-    if (sleepers_.size() == members()) wake(locked, sleepers_.back());
-    if (!watching_) watch(locked, platform::now());
+    if (pool_.sleepers().has_everybody()) pool_.sleepers().wake_one(locked);
+    if (!on_) begin(locked, platform::now());
 }
 
-bool scheduler::start_supervisor() noexcept {
-    try {
-        supervisor_.start();
-        return true;
-    } catch (...) {
-        {
-            // Nothing is watching after all, so the next need tries again. Not a section, which would do so
-            // now.
-            const std::lock_guard lock(mutex_);
-            if (supervisor_.disarm(tick_)) watching_ = false;
-            if (start_trouble_ == start_trouble::pausing) start_trouble_ = start_trouble::retrying;
-            publish();
-        }
-        if (!supervisor_failed_.exchange(true, std::memory_order_relaxed))
-            faults_.report(std::current_exception());
-        return false;
-    }
-}
-
-void scheduler::tick() noexcept {
+void pool_watch::tick() noexcept {
     relieve_reactor(platform::now());
     try {
         grow_if_stalled();
@@ -56,54 +41,61 @@ void scheduler::tick() noexcept {
         stalls_.reset();
     }
 
-    section locked(*this);
+    section locked(pool_);
     const clock::time_point now = platform::now();
-    watching_ = false;
+    on_ = false;
     if (reactor_needs_watching()) {
         // A millisecond after the last poll, but not at once if that is long past.
-        watch(locked, std::max(reactor_.last_served(), now - std::chrono::microseconds(tick_period) / 2));
+        begin(locked, std::max(pool_.io().last_served(), now - std::chrono::microseconds(tick_period) / 2));
         return;
     }
     // Ask producers for notice, and then look again: see `wake_state`.
-    publish();
-    if (stallable_backlog() > 0) watch(locked, now);
+    pool_.publish();
+    if (stallable_backlog() > 0) begin(locked, now);
 }
 
-void scheduler::relieve_reactor(clock::time_point now) noexcept {
-    if (!reactor_used_.load(std::memory_order_relaxed) || now - reactor_.last_served() < tick_period) return;
-    section locked(*this);
+void pool_watch::relieve_reactor(clock::time_point now) noexcept {
+    shared_reactor& io = pool_.io();
+    if (!io.is_used() || now - io.last_served() < tick_period) return;
+    section locked(pool_);
     if (!reactor_needs_watching()) return;
-    neglected_until_ = now + neglect_memory;
-    if (!sleepers_.empty()) return wake(locked, sleepers_.back());
+    pool_.sleepers().favour_reactor_until(now + neglect_memory);
+    if (!pool_.sleepers().empty()) return pool_.sleepers().wake_one(locked);
     locked.end();
     // One batch a tick could fall behind, but polling without end would starve the timers.
-    while (reactor_.poll_batch(now) && platform::now() - now < tick_period) {
+    while (io.poll_batch(pool_.order(), now) && platform::now() - now < tick_period) {
     }
 }
 
-std::size_t scheduler::stallable_backlog() noexcept {
+std::size_t pool_watch::stallable_backlog() noexcept {
+    work_queues& queues = pool_.queues();
     std::size_t waiting = 0;
-    if (may_grow_for(demand::handlers)) waiting += handlers_.size() + errands_.width(limits_.max);
-    if (may_grow_for(demand::tasks) && !tasks_->empty()) waiting += tasks_->places().occupied();
+    if (pool_.crew().may_grow_for(demand::handlers))
+        waiting += queues.handlers().size() + queues.errands().width(pool_.roster().current_limits().max);
+    if (pool_.crew().may_grow_for(demand::tasks) && !queues.tasks().empty())
+        waiting += queues.tasks().places().occupied();
     return waiting;
 }
 
-void scheduler::grow_if_stalled() {
-    section locked(*this);
+void pool_watch::grow_if_stalled() {
+    worker_crew& crew = pool_.crew();
+    section locked(pool_);
     const std::size_t waiting = stallable_backlog();
-    if (waiting == 0 || !sleepers_.empty() || wake_.has_searcher()) return stalls_.reset();
-    if (starting_ > 0 || start_trouble_ == start_trouble::pausing) return;
+    if (waiting == 0 || !pool_.sleepers().empty() || pool_.wake().has_searcher()) return stalls_.reset();
+    if (pool_.roster().has_starting() || crew.is_pausing()) return;
 
     std::vector<platform::thread_probe> workers;
-    for (const auto& each : records_)
+    for (const auto& each : pool_.roster().records())
         if (each->status == membership::serving && each->role != worker_role::attached)
             workers.push_back(each->probe);
-    const limits current = limits_;
+    const limits current = pool_.roster().current_limits();
     locked.end();
 
-    for (std::size_t wanted = stalls_.sample(current, workers, waiting, cpus_); wanted > 0; --wanted) {
-        section growing(*this);
-        if (!may_grow_for(demand::handlers) || !sleepers_.empty() || !start_idle_worker(growing)) return;
+    for (std::size_t wanted = stalls_.sample(current, workers, waiting, pool_.cpus()); wanted > 0; --wanted) {
+        section growing(pool_);
+        if (!crew.may_grow_for(demand::handlers) || !pool_.sleepers().empty() ||
+            !crew.start_idle_worker(growing))
+            return;
     }
 }
 

@@ -5,6 +5,7 @@
 #include "queue/segmented_queue.hpp"
 
 #include <bellows/detail/scheduler/errand.hpp>
+#include <bellows/detail/scheduler/thread_role.hpp>
 
 #include <boost/intrusive/list_hook.hpp>
 
@@ -15,7 +16,6 @@ namespace bellows::detail {
 
 class door;
 class job;
-class scheduler;
 class worker_loop;
 
 enum class worker_role : std::uint8_t {
@@ -43,7 +43,6 @@ struct alignas(platform::cache_line) worker : boost::intrusive::list_base_hook<>
     // For its own thread, once that has been told to go.
     bool has_seat = false;   ///< See `bound`.
     bool searching = false;  ///< Counted in the `wake_state`.
-    bool polling = false;    ///< Inside the reactor, where handlers are queued and not run.
     bool publishing = false; ///< Telling the waiters of the task that it has just finished.
     bool declared_blocked = false;
     worker_loop* takes_completion = nullptr; ///< Set while a poll may run one handler inline.
@@ -71,18 +70,6 @@ struct task_frame {
     scheduler* pool; ///< Null for a task that was handed back.
     const task_frame* outer;
 };
-
-/// What the calling thread is to a pool.
-struct thread_role {
-    scheduler* home = nullptr;    ///< The pool whose worker or supervisor it is.
-    worker* self = nullptr;       ///< Null on the supervisor.
-    scheduler* serving = nullptr; ///< `home`, while it counts as a worker there.
-    const task_frame* frame = nullptr;
-    bool serves_line = false;   ///< It is admitting the jobs that wait for room at some door.
-    bool owes_teardown = false; ///< It destroyed the pool, and finishes the job when it exits.
-};
-
-inline thread_role& this_thread_role() noexcept { return platform::per_thread<thread_role>(); }
 
 /// Makes a task the calling thread's current one.
 class frame_scope {

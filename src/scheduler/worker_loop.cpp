@@ -19,22 +19,22 @@ constexpr std::size_t balance_batch = 16;
 worker_loop::worker_loop(scheduler& pool, worker& self) noexcept
     : pool_(pool),
       self_(self),
-      tasks_(*pool.tasks_),
-      common_(pool.handlers_.common()),
-      task_cells_(pool.store_),
-      common_cells_(pool.store_),
-      own_cells_(pool.store_),
-      stolen_cells_(pool.store_) {}
+      tasks_(pool.tasks()),
+      common_(pool.queues().handlers().common()),
+      task_cells_(pool.queues().store()),
+      common_cells_(pool.queues().store()),
+      own_cells_(pool.queues().store()),
+      stolen_cells_(pool.queues().store()) {}
 
 void worker_loop::run() {
     queued_task first(std::move(self_.first_task));
     if (!first.empty() && (!first.node() || first.node()->advance(phase::assigned, phase::running))) {
-        pool_.owner_.run_task(self_, first);
+        pool_.owner().run_task(self_, first);
         run_follow_up();
     } else if (self_.status == membership::serving) {
         // It was started for queued work, and takes on the duty to pass on what it leaves.
         self_.searching = true;
-        pool_.wake_.begin_search();
+        pool_.wake().begin_search();
         tasks_.announce_room();
     }
     first.reset();
@@ -51,13 +51,13 @@ void worker_loop::run() {
 }
 
 [[gnu::always_inline]] inline bool worker_loop::may_take_work() {
-    if (self_.status == membership::serving && pool_.attention_.load(std::memory_order_relaxed)) [[unlikely]]
-        pool_.heed_attention(self_);
+    if (self_.status == membership::serving && pool_.wants_a_worker_to_leave()) [[unlikely]]
+        pool_.crew().leave_if_told(self_);
     return self_.status == membership::serving;
 }
 
 [[gnu::always_inline]] inline bool worker_loop::run_round() {
-    bool ran = !pool_.errands_.empty() && run_errand();
+    bool ran = !pool_.queues().errands().empty() && run_errand();
     if (!tasks_.seems_empty() && run_task()) {
         ran = true;
         caught_up_ = runs_short_items() && tasks_.is_caught_up();
@@ -74,10 +74,10 @@ void worker_loop::run() {
 
 bool worker_loop::run_errand() {
     if (!may_take_work() || !give_up_seat()) return false;
-    errand* const next = pool_.errands_.pop();
+    errand* const next = pool_.queues().errands().pop();
     if (!next) return false;
     stop_searching();
-    pool_.faults_.guard([next] { next->run_errand(); });
+    pool_.faults().guard([next] { next->run_errand(); });
     run_follow_up();
     count_item();
     return true;
@@ -92,7 +92,7 @@ bool worker_loop::run_task() {
     else
         tasks_.free_place();
     stop_searching();
-    pool_.owner_.run_task(self_, task);
+    pool_.owner().run_task(self_, task);
     run_follow_up();
     count_item();
     return true;
@@ -103,7 +103,7 @@ bool worker_loop::run_task() {
     const segmented_queue::claim next = queue.pop(releaser);
     if (!next) return false;
     stop_searching();
-    pool_.faults_.guard([&next] { next.item->run(); });
+    pool_.faults().guard([&next] { next.item->run(); });
     releaser.finished_with_cell_of(*next.home);
     count_handler();
     count_item();
@@ -122,22 +122,21 @@ bool worker_loop::run_stolen_handler() {
 
 bool worker_loop::poll_one(clock::time_point now) {
     // Once the destructor has sealed the queues, no new handler may run, here either.
-    if (!pool_.reactor_used_.load(std::memory_order_relaxed) || common_.is_sealed())
-        return io_is_ready_ = false;
-    shared_reactor::turn own(pool_.reactor_);
-    self_.polling = true;
+    if (!pool_.io().is_used() || common_.is_sealed()) return io_is_ready_ = false;
+    shared_reactor::turn own(pool_.io(), pool_.order());
+    this_thread_role().polling = true;
     self_.takes_completion = this;
     turn_ = &own;
-    const bool completed = pool_.reactor_.poll_one(own, now);
+    const bool completed = pool_.io().poll_one(own, now);
     self_.takes_completion = nullptr;
     own.end();
-    const bool ran_handler = !std::exchange(self_.polling, false);
+    const bool ran_handler = !std::exchange(this_thread_role().polling, false);
     io_is_ready_ = completed;
     if (!completed) return false;
 
     // Asio queues the continuations of a handler without waking anybody, trusting this thread to poll again.
     // It cannot if a sleeper has come meanwhile.
-    if (ran_handler && pool_.reactor_.has_sleeper()) pool_.wake_reactor_sleeper();
+    if (ran_handler && pool_.io().has_sleeper()) pool_.sleepers().wake_reactor_sleeper();
     if (!ran_handler && !self_.searching) pool_.notify_if_work();
     count_item();
     return true;
@@ -145,10 +144,10 @@ bool worker_loop::poll_one(clock::time_point now) {
 
 bool worker_loop::begin_completion() noexcept {
     self_.takes_completion = nullptr;
-    const bool would_overtake = !pool_.sharded_.load(std::memory_order_relaxed) &&
-                                !(common_.seems_empty() && self_.shard.seems_empty());
-    if (would_overtake || pool_.attention_.load(std::memory_order_relaxed) || !give_up_seat()) return false;
-    self_.polling = false;
+    const bool would_overtake =
+        pool_.order() == handler_order::as_posted && !(common_.seems_empty() && self_.shard.seems_empty());
+    if (would_overtake || pool_.wants_a_worker_to_leave() || !give_up_seat()) return false;
+    this_thread_role().polling = false;
     turn_->end();
     stop_spinning();
     // What this poll has queued so far has woken nobody.
@@ -163,17 +162,17 @@ void worker_loop::share_out_io(clock::time_point now) {
     // is worth it at once if handlers are slow, and otherwise now and then in case there are many.
     const bool wants_help =
         pool_.needs_notice(demand::handlers) && (clock_stride_ == 1 || now - last_batch_ > help_probe_period);
-    if (!pool_.reactor_used_.load(std::memory_order_relaxed) || (io_is_ready_ && !wants_help)) return;
+    if (!pool_.io().is_used() || (io_is_ready_ && !wants_help)) return;
     last_batch_ = now;
-    self_.polling = true;
-    io_is_ready_ = pool_.reactor_.poll_batch(now);
-    self_.polling = false;
+    this_thread_role().polling = true;
+    io_is_ready_ = pool_.io().poll_batch(pool_.order(), now);
+    this_thread_role().polling = false;
     if (io_is_ready_) pool_.notify_if_work();
 }
 
 void worker_loop::run_follow_up() {
     if (errand* const next = std::exchange(self_.next_errand, nullptr)) [[unlikely]]
-        pool_.faults_.guard([next] { next->run_errand(); });
+        pool_.faults().guard([next] { next->run_errand(); });
 }
 
 [[gnu::always_inline]] inline bool worker_loop::give_up_seat() noexcept {
@@ -186,7 +185,7 @@ void worker_loop::run_follow_up() {
     if (!self_.searching) [[likely]]
         return;
     self_.searching = false;
-    if (pool_.wake_.end_search()) pool_.notify_if_work();
+    if (pool_.wake().end_search()) pool_.notify_if_work();
 }
 
 inline void worker_loop::count_handler() noexcept {
@@ -216,10 +215,10 @@ void worker_loop::do_chores() {
 }
 
 void worker_loop::balance() noexcept {
-    neighbour_ = (neighbour_ + 1) % pool_.handlers_.shard_count();
-    if (&pool_.handlers_.shard(neighbour_) == &self_.shard)
-        neighbour_ = (neighbour_ + 1) % pool_.handlers_.shard_count();
-    segmented_queue& other = pool_.handlers_.shard(neighbour_);
+    neighbour_ = (neighbour_ + 1) % pool_.queues().handlers().shard_count();
+    if (&pool_.queues().handlers().shard(neighbour_) == &self_.shard)
+        neighbour_ = (neighbour_ + 1) % pool_.queues().handlers().shard_count();
+    segmented_queue& other = pool_.queues().handlers().shard(neighbour_);
 
     const std::uint64_t head = other.head_position();
     const bool is_stuck = std::exchange(heads_seen_[neighbour_], head) == head;

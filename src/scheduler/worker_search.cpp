@@ -23,7 +23,7 @@ constexpr clock::duration doze_time = 50us;
 } // namespace
 
 worker_loop::search worker_loop::find_work() {
-    if (!std::exchange(self_.searching, true)) pool_.wake_.begin_search();
+    if (!std::exchange(self_.searching, true)) pool_.wake().begin_search();
     if (!std::exchange(self_.has_seat, true)) tasks_.lend_seats();
 
     const clock::time_point now = platform::now();
@@ -32,10 +32,10 @@ worker_loop::search worker_loop::find_work() {
     last_clock_ = now;
     if (poll_one(now) || (batch < flood_batch && has_own_work())) return search::found_work;
 
-    is_spinner_ = !pool_.has_spinner_.exchange(true, std::memory_order_relaxed);
+    is_spinner_ = pool_.wake().try_become_spinner();
     if (is_spinner_) {
         const scope_exit stop([this] { stop_spinning(); });
-        if (batch > 0 && pool_.cpus_ > 1 && habit_.should_spin() && spin(now, batch))
+        if (batch > 0 && pool_.cpus() > 1 && habit_.should_spin() && spin(now, batch))
             return search::found_work;
         if (doze()) return search::found_work;
     } else if (survey_shards() == survey::victim) {
@@ -44,19 +44,19 @@ worker_loop::search worker_loop::find_work() {
     if (has_own_work()) return search::found_work;
 
     for (cell_releaser* each : {&task_cells_, &common_cells_, &own_cells_, &stolen_cells_}) each->flush();
-    if (!pool_.sleep(self_, idle_since_)) return search::found_work;
+    if (!pool_.sleepers().sleep(self_, idle_since_)) return search::found_work;
     items_until_clock_ = clock_stride_ = 1;
     last_batch_ = last_chores_ = last_clock_ = platform::now();
     return search::slept;
 }
 
 void worker_loop::stop_spinning() noexcept {
-    if (std::exchange(is_spinner_, false)) pool_.has_spinner_.store(false, std::memory_order_relaxed);
+    if (std::exchange(is_spinner_, false)) pool_.wake().stop_spinning();
 }
 
 bool worker_loop::has_own_work() noexcept {
     return !common_.seems_empty() || !tasks_.seems_empty() || !self_.shard.seems_empty() ||
-           !pool_.errands_.empty();
+           !pool_.queues().errands().empty();
 }
 
 bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
@@ -91,11 +91,11 @@ bool worker_loop::doze() {
 worker_loop::survey worker_loop::survey_shards() noexcept {
     const clock::time_point now = platform::now();
     const clock::duration elapsed = now - std::exchange(last_survey_, now);
-    const std::size_t count = pool_.handlers_.shard_count();
+    const std::size_t count = pool_.queues().handlers().shard_count();
     std::uint64_t taken = 0;
     for (std::size_t step = 1; step < count; ++step) {
         const std::size_t index = (self_.index + step) % count;
-        segmented_queue& other = pool_.handlers_.shard(index);
+        segmented_queue& other = pool_.queues().handlers().shard(index);
         const std::uint64_t head = other.head_position();
         const std::uint64_t progress = head - std::exchange(heads_seen_[index], head);
         if (other.size() > (progress == 0 ? 0 : 1)) {

@@ -69,35 +69,39 @@ mutation(notice_without_seq_cst ${sleep} "word = word_.load(@std::memory_order_s
 mutation(end_search_without_seq_cst ${sleep} "word_.fetch_sub(1, @std::memory_order_seq_cst@)" ${acq_rel})
 mutation(last_searcher_wakes_nobody ${chain} "& searchers_mask) == @1@" 99)
 
-in_file(src/scheduler/handler_queues.hpp)
+in_file(src/scheduler/errand_queue.hpp)
 mutation(post_errand_without_seq_cst ${lane} "size_.fetch_add(1, @std::memory_order_seq_cst@)" ${acq_rel})
 
-in_file(src/scheduler/wake_ups.cpp)
-mutation(start_io_without_seq_cst ${io} "tracked_work_.fetch_add(1, @std::memory_order_seq_cst@)" ${acq_rel})
+in_file(src/scheduler/outstanding_work.cpp)
+mutation(start_io_without_seq_cst ${io} "total_.fetch_add(1, @std::memory_order_seq_cst@)" ${acq_rel})
 mutation(finish_work_without_a_pin the_last_outstanding_work_may_end_the_pool
-    "const pin pinned = @pin_core()@" "pin()")
-mutation(finish_work_without_second_look ${join} "std::memory_order_seq_cst); @reconsider()@" "void()")
-mutation(sleep_without_second_look ${sleep} "if (@has_work()@) {" false)
+    "const pin pinned = @pool_.pin_core()@" "pin()")
+mutation(finish_work_without_second_look ${join} "@pool_.lifecycle().reconsider()@" "void()")
+mutation(io_starts_no_worker ${io} "&& @pool_.roster().has_no_thread()@" false)
+
+in_file(src/scheduler/sleepers.cpp)
+mutation(sleep_without_second_look ${sleep} "if (@pool_.queues().has_work()@) {" false)
+
+in_file(src/scheduler/scheduler.cpp)
 mutation(post_without_a_pin work_may_destroy_the_pool_before_its_sender_returns
     "pinned = @pin_core()@; });" "pin(pin(), this)")
-mutation(io_starts_no_worker ${io} "&& @thread_count_.load(std::memory_order_seq_cst) == 0@" false)
-mutation(observe_without_seq_cst ${join}
-    "state() != pool_state::running, @std::memory_order_seq_cst@" ${release})
+
+in_file(src/scheduler/roster.hpp)
+mutation(count_without_seq_cst ${io} "(change), @std::memory_order_seq_cst@" ${acq_rel})
 
 in_file(src/scheduler/crew.cpp)
-mutation(count_without_seq_cst ${io} "(change), @std::memory_order_seq_cst@" ${acq_rel})
-mutation(retire_without_second_look ${retire} "is_needed = @has_work()@" false)
+mutation(retire_without_second_look ${retire} "is_needed = @pool_.queues().has_work()@" false)
 # Either look is enough: with this one alone, a new thread replaces the one that should have stayed.
-also("worker_loop(*this, self).run(); @notify_if_work()@" "void()")
-mutation(retire_despite_pending_io ${io} "serves_io && @has_pending_io()@" false)
+also("worker_loop(pool_, self).run(); @pool_.notify_if_work()@" "void()")
+mutation(retire_despite_pending_io ${io} "serves_io && @pool_.outstanding().may_be_io()@" false)
 mutation(start_without_second_look racing_submitters_never_exceed_the_maximum
-    "|| @threads() != threads_seen || threads() >= limits_.max@" false)
+    "|| @roster.threads() != threads_seen || threads_seen >= roster.current_limits().max@" false)
 mutation(failed_start_is_not_retried work_outlasts_a_failed_start
-    "@supervisor_.arm(start_retry_, platform::now() + pause_after_failed_start)@" false)
+    "@pool_.timers().arm(start_retry_, platform::now() + pause_after_failed_start)@" false)
 mutation(failed_start_tells_no_waiter a_failed_start_leaves_no_submitter_waiting
-    "@tasks_->announce_room()@" "void()")
+    "@pool_.tasks().announce_room()@" "void()")
 mutation(declare_blocked_without_second_look a_worker_that_declares_itself_blocked_is_replaced
-    "++declared_blocked_; } @notify_if_work()@" "void()")
+    "++declared_blocked_; } @pool_.notify_if_work()@" "void()")
 
 in_file(src/scheduler/watch.cpp)
 mutation(stop_watching_without_second_look ${stall} "if (@stallable_backlog() > 0@)" false)
@@ -114,24 +118,27 @@ mutation(complete_while_searching work_is_served_while_a_completion_blocks
     "@stop_searching()@; count_handler();" "void()")
 mutation(complete_without_ending_the_turn io_is_served_while_a_completion_blocks "@turn_->end()@" "void()")
 mutation(hide_a_continuation_from_the_sleeper a_continuation_is_not_left_in_the_reactor
-    "ran_handler && @pool_.reactor_.has_sleeper()@" false)
+    "ran_handler && @pool_.io().has_sleeper()@" false)
 
 in_file(src/scheduler/lifecycle.cpp)
 mutation(terminate_without_second_look ${closing} "exiting_ = @is_drained()@" true)
 mutation(reconsider_without_seq_cst ${join} "observed_.load(@std::memory_order_seq_cst@)" ${acquire})
-mutation(idle_despite_a_held_place ${closing} "&& @tasks_->places().occupied() == 0@" "tasks_->empty()")
+mutation(idle_despite_a_held_place ${closing} "&& @pool_.tasks().places().occupied() == 0@"
+    "pool_.tasks().empty()")
+mutation(observe_without_seq_cst ${join} "is_observed, @std::memory_order_seq_cst@" ${release})
+mutation(dispose_without_second_look wait_idle_returns_once_nothing_is_left "@life_.reconsider()@" "void()")
 
-in_file(src/admission/door_entry.cpp)
-mutation(block_without_asking_for_room ${waiting} "room_.round(); @backlog_.want_room()@" "void()")
+in_file(src/admission/overflow.cpp)
+mutation(block_without_asking_for_room ${waiting} "room_.round(); @door_.tasks().want_room()@" "void()")
 mutation(suspend_without_second_look ${waiting} "was in line. @on_room()@" "void()")
 
-in_file(src/admission/door_removal.cpp)
+in_file(src/admission/task_remover.cpp)
 mutation(hand_back_without_waiting_for_entrants shutdown_now_hands_back_every_task_that_did_not_run
     "|| @backlog_.places().occupied() > 0@) {" false)
 
 in_file(src/admission/pool_door.cpp)
 mutation(publish_before_lending_a_seat ${hand_off} "if (@finisher@)" nullptr)
-mutation(refuse_without_second_look ${hand_off} "if (@seen.threads == pool().threads()@)" true)
+mutation(refuse_without_second_look ${hand_off} "if (@seen.threads == pool().roster().threads()@)" true)
 
 in_file(src/admission/lane_door.cpp)
 mutation(free_a_slot_without_second_look ${lane}
@@ -139,9 +146,6 @@ mutation(free_a_slot_without_second_look ${lane}
 
 in_file(src/admission/job.cpp)
 mutation(listen_without_second_look ${withdrawal} "std::memory_order_acq_rel) & @ready_bit@) return false" 0)
-
-in_file(src/scheduler/scheduler.hpp)
-mutation(dispose_without_second_look wait_idle_returns_once_nothing_is_left "@pool_.reconsider()@" "void()")
 
 in_file(include/bellows/detail/queue/task_node.hpp)
 mutation(drop_reference_without_ordering ${hand_off} "fetch_sub(1, @std::memory_order_acq_rel@)" ${relaxed})

@@ -3,6 +3,8 @@
 // Every atomic, lock and per-thread variable of the core is named through this header, so that a model
 // checker can put its own in their place.
 
+#include <bellows/detail/config.hpp>
+
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
@@ -20,7 +22,7 @@ inline constexpr std::size_t cache_line = 64;
 
 /// The calling thread's own `T`, which starts value-initialised and is never destroyed.
 template <class T>
-T& per_thread() noexcept {
+BELLOWS_DECL T& per_thread() noexcept {
     static constinit thread_local T value{};
     return value;
 }
