@@ -24,11 +24,6 @@ set(short_examples ${short_examples} PARENT_SCOPE)
 
 foreach(program demo http_server)
     file(GLOB sources CONFIGURE_DEPENDS ${program}/*.cpp)
-    if(sources)
-        add_example(${program} ${sources})
-    endif()
+    add_example(${program} ${sources})
 endforeach()
-
-if(TARGET http_server)
-    target_link_libraries(http_server PRIVATE SQLite::SQLite3)
-endif()
+target_link_libraries(http_server PRIVATE SQLite::SQLite3)
