@@ -12,11 +12,6 @@
 namespace bellows::test {
 namespace {
 
-struct witnesses {
-    journal ran;
-    latch held;
-};
-
 BOOST_FIXTURE_TEST_SUITE(lane_limits, witnesses)
 
 BOOST_AUTO_TEST_CASE(a_stuck_lane_holds_only_its_cap_and_another_runs_at_once) {
@@ -92,12 +87,12 @@ BOOST_AUTO_TEST_CASE(a_lane_applies_its_own_policy_to_its_own_queue) {
         pool.make_lane({.max_running = 1, .capacity = 1, .on_saturation = discard_oldest_policy{}});
     occupy(db, held);
     const future<void> pools_own = pool.submit(nothing);
-    const future<void> evicted = db.submit(ran.entry("old"));
-    boost::asio::post(db.gate(), ran.entry("new"));
+    const future<void> evicted = db.submit(events.entry("old"));
+    boost::asio::post(db.gate(), events.entry("new"));
     BOOST_TEST(evicted.error() == errc::evicted);
     held.open();
     pool.wait_idle();
-    BOOST_TEST(ran.text() == "new");
+    BOOST_TEST(events.text() == "new");
     BOOST_TEST(!pools_own.error());
 }
 
@@ -118,11 +113,11 @@ BOOST_AUTO_TEST_CASE(the_holder_of_the_last_slot_is_refused_rather_than_left_to_
 BOOST_AUTO_TEST_CASE(the_default_max_wait_applies_to_tasks_that_set_none) {
     busy_pool pool;
     const lane db = pool.make_lane({.max_wait = 1ms});
-    db.execute(ran.entry("plain"));
-    const future<void> patient = db.submit(ran.entry("patient"), {.max_wait = 1h});
+    db.execute(events.entry("plain"));
+    const future<void> patient = db.submit(events.entry("patient"), {.max_wait = 1h});
     BOOST_TEST(error_from(reading(db.submit(nothing))) == errc::expired);
     pool.release_and_drain();
-    BOOST_TEST(ran.text() == "patient");
+    BOOST_TEST(events.text() == "patient");
     BOOST_TEST(db.stats().expired == 2U);
 }
 
@@ -137,15 +132,15 @@ BOOST_AUTO_TEST_CASE(the_default_time_out_applies_to_tasks_that_set_none) {
 BOOST_AUTO_TEST_CASE(listing_and_removal_concern_the_lanes_own_tasks) {
     busy_pool pool;
     const lane db = pool.make_lane({.max_running = 1, .capacity = 1});
-    pool.execute(ran.entry("pool"));
-    db.execute(ran.entry("removed"));
-    db.execute(ran.entry("removed"), {.label = "x"});
+    pool.execute(events.entry("pool"));
+    db.execute(events.entry("removed"));
+    db.execute(events.entry("removed"), {.label = "x"});
     BOOST_TEST(db.queued_tasks().size() == 2U);
     BOOST_TEST(db.remove_if([](const task_info&) { return true; }) == 2U);
     db.execute(nothing);
     db.execute(nothing);
     pool.release_and_drain();
-    BOOST_TEST(ran.text() == "pool");
+    BOOST_TEST(events.text() == "pool");
     BOOST_TEST(is_balanced(db.stats()));
 }
 
@@ -185,36 +180,36 @@ BOOST_AUTO_TEST_CASE(accepted_tasks_run_after_the_last_handle_is_destroyed) {
     {
         const lane db = pool.make_lane({.max_running = 1});
         occupy(db, held);
-        db.execute(ran.entry("a"));
-        db.execute(ran.entry("b"));
+        db.execute(events.entry("a"));
+        db.execute(events.entry("b"));
     }
     held.open();
     pool.wait_idle();
-    BOOST_TEST(ran.text() == "a b");
+    BOOST_TEST(events.text() == "a b");
 }
 
 BOOST_AUTO_TEST_CASE(shutdown_closes_lanes_old_and_new_and_runs_their_backlogs) {
     busy_pool pool;
     const lane db = pool.make_lane({.max_running = 1});
-    for (const char* name : {"a", "b", "c"}) db.execute(ran.entry(name));
+    for (const char* name : {"a", "b", "c"}) db.execute(events.entry(name));
     pool.shutdown();
     BOOST_TEST(db.try_execute(nothing) == errc::shut_down);
     BOOST_TEST(pool.make_lane({}).try_execute(nothing) == errc::shut_down);
     pool.release();
     pool.await_termination();
-    BOOST_TEST(ran.text() == "a b c");
+    BOOST_TEST(events.text() == "a b c");
 }
 
 BOOST_AUTO_TEST_CASE(shutdown_now_hands_back_the_pools_tasks_then_each_lanes_then_the_scheduled_ones) {
     busy_pool pool;
     const lane first = pool.make_lane({});
     const lane second = pool.make_lane({});
-    pool.schedule_after(1h, ran.entry("scheduled"));
-    second.execute(ran.entry("second"));
-    first.submit(ran.entry("first"));
-    pool.execute(ran.entry("pool"));
+    pool.schedule_after(1h, events.entry("scheduled"));
+    second.execute(events.entry("second"));
+    first.submit(events.entry("first"));
+    pool.execute(events.entry("pool"));
     for (task& each : pool.shutdown_now()) each();
-    BOOST_TEST(ran.text() == "pool first second scheduled");
+    BOOST_TEST(events.text() == "pool first second scheduled");
     BOOST_TEST(is_balanced(first.stats()));
 }
 
@@ -222,9 +217,9 @@ BOOST_AUTO_TEST_CASE(the_destructor_runs_the_backlog_and_the_lane_outlives_the_p
     std::optional<thread_pool> pool(2);
     const lane db = pool->make_lane({.max_running = 1});
     db.execute(until_stopped(held));
-    db.execute(ran.entry("backlog"));
+    db.execute(events.entry("backlog"));
     pool.reset();
-    BOOST_TEST(ran.text() == "backlog");
+    BOOST_TEST(events.text() == "backlog");
     BOOST_TEST(error_from([&] { db.submit(nothing); }) == errc::shut_down);
     BOOST_TEST(error_from([&] { db.submit(nothing, {.timeout = 1s}); }) == errc::shut_down);
     BOOST_TEST(db.queued_tasks().empty());
@@ -240,10 +235,10 @@ BOOST_AUTO_TEST_CASE(the_backlog_runs_even_if_the_holder_of_the_only_slot_destro
         pool.reset();
         destroyed.arrive();
     });
-    db.execute(ran.entry("backlog"));
+    db.execute(events.entry("backlog"));
     held.open();
     destroyed.await_arrivals(1);
-    BOOST_TEST(ran.text() == "backlog");
+    BOOST_TEST(events.text() == "backlog");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,7 +1,6 @@
 // resume_on and co_await of a future, in coroutine types other than Asio's.
 
 #include "harness.hpp"
-#include "printing.hpp"
 
 #include <bellows/resume_on.hpp>
 
@@ -91,7 +90,7 @@ BOOST_AUTO_TEST_CASE(cancelling_or_stopping_resumes_the_waiter_with_the_reason) 
     outcome cancelled;
     outcome stopped;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     const future<int> first = pool.submit(returning(1));
     const future<int> second = pool.submit(returning(2));
     value_of(cancelled, first);

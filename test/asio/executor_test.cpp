@@ -140,7 +140,7 @@ BOOST_AUTO_TEST_CASE(blocking_always_returns_after_the_function) {
 BOOST_AUTO_TEST_CASE(blocking_always_fails_when_the_pool_stops_first) {
     latch held;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     const std::jthread stopper([&] {
         await([&] { return pool.stats().queued_handlers == 1; });
         pool.stop();
@@ -230,7 +230,7 @@ BOOST_AUTO_TEST_CASE(a_saturated_pool_queues_and_counts_handlers_under_every_pol
 BOOST_AUTO_TEST_CASE(queued_handlers_take_none_of_the_capacity) {
     latch held;
     thread_pool pool(one_thread(3));
-    hold_workers(pool, held);
+    occupy(pool, held);
     for (int i = 0; i < 10; ++i) asio::post(pool, [] {});
     int admitted = 0;
     for (int i = 0; i < 10; ++i) admitted += !pool.try_execute([] {});
@@ -316,7 +316,7 @@ BOOST_AUTO_TEST_CASE(a_post_is_a_task_and_is_bounded) {
     int ran = 0;
     const auto count = [&] { ++ran; };
     thread_pool pool(one_thread(2));
-    hold_workers(pool, held);
+    occupy(pool, held);
     asio::post(pool.gate(), count);
     asio::defer(pool.gate(), count);
     BOOST_CHECK_EXCEPTION(asio::post(pool.gate(), count), rejected_execution, is_saturation);
@@ -351,7 +351,7 @@ BOOST_AUTO_TEST_CASE(a_lane_has_a_gate_of_its_own) {
     latch held;
     thread_pool pool(2);
     const lane narrow = pool.make_lane({.max_running = 1, .capacity = 0});
-    hold_workers(narrow, held);
+    occupy(narrow, held);
     BOOST_CHECK_EXCEPTION(asio::post(narrow.gate(), returning(0)), rejected_execution, is_saturation);
     BOOST_TEST((narrow.gate() != pool.gate()));
     held.open();

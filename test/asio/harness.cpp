@@ -59,14 +59,8 @@ asio::awaitable<void> sleep(std::chrono::nanoseconds time) {
     co_await timer.async_wait(asio::use_awaitable);
 }
 
-void hold_workers(const doors& entrance, latch& held, std::size_t count) {
-    const std::size_t before = held.arrivals();
-    for (std::size_t i = 0; i < count; ++i) entrance.execute(held.holder());
-    held.await_arrivals(before + count);
-}
-
 void saturate(thread_pool& pool, latch& held) {
-    hold_workers(pool, held);
+    occupy(pool, held);
     while (!pool.try_execute([] {})) {
     }
 }

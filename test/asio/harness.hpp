@@ -3,9 +3,7 @@
 // What the tests of the Asio layer have in common. They share few handler and body types, since each new one
 // instantiates an asynchronous operation again.
 
-#include "support/waiting.hpp"
-
-#include <bellows/thread_pool.hpp>
+#include "support/busy_pool.hpp"
 
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/awaitable.hpp>
@@ -25,7 +23,6 @@
 namespace bellows::test {
 
 namespace asio = boost::asio;
-using namespace std::chrono_literals;
 
 using body = std::function<int()>;
 
@@ -36,30 +33,12 @@ struct body_error : std::runtime_error {
     body_error() : runtime_error("thrown by a test") {}
 };
 
-inline body returning(int value) {
-    return [value] { return value; };
-}
-
 inline body throwing() {
     return []() -> int { throw body_error(); };
 }
 
 /// Ignores its stop token, and returns 1 when `held` opens.
-inline body held_on(latch& held) {
-    return [&held] {
-        held.arrive_and_wait();
-        return 1;
-    };
-}
-
-/// Arrives at `started`, and returns when it is asked to stop.
-inline body until_stopped(latch& started) {
-    return [&started] {
-        started.arrive();
-        await([] { return this_task::stop_requested(); });
-        return 1;
-    };
-}
+inline body held_on(latch& held) { return returning(1, held.holder()); }
 
 /// The code of a `system_error`; empty for no exception or any other.
 error_code code_of(const std::exception_ptr& failure);
@@ -140,12 +119,9 @@ void spawn(asio::awaitable<int> coroutine, const outcome::handler& handler);
 /// Suspends on a timer of the coroutine's own executor.
 asio::awaitable<void> sleep(std::chrono::nanoseconds time);
 
-/// Gives `count` workers a task that waits at `held`.
-void hold_workers(const doors& entrance, latch& held, std::size_t count = 1);
-
 /// One thread and room for `capacity` tasks.
 inline options one_thread(std::size_t capacity, saturation_policy policy = abort_policy{}) {
-    return {.core_threads = 1, .max_threads = 1, .capacity = capacity, .on_saturation = std::move(policy)};
+    return one_thread({.capacity = capacity, .on_saturation = std::move(policy)});
 }
 
 /// Holds the worker of a `one_thread` pool and fills its queue.

@@ -193,7 +193,7 @@ BOOST_AUTO_TEST_CASE(a_free_worker_serves_io_while_another_is_blocked) {
     thread_pool pool(2);
     echo_session session(pool);
     session.exchange(5);
-    hold_workers(pool, held);
+    occupy(pool, held);
     session.exchange(50);
     BOOST_TEST(session.finish() == 55);
     held.open();
@@ -252,7 +252,7 @@ BOOST_AUTO_TEST_CASE(with_every_worker_blocked_a_completion_grows_the_pool) {
     thread_pool pool({.core_threads = 1, .max_threads = 2, .growth = growth_rule::when_full});
     echo_session session(pool);
     session.exchange(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     session.exchange(5);
     BOOST_TEST(session.finish() == 6);
     held.open();
@@ -322,7 +322,7 @@ BOOST_AUTO_TEST_CASE(an_idle_pool_with_pending_io_takes_no_cpu_and_no_wake_up) {
     latch held;
     thread_pool pool({.core_threads = 2, .max_threads = 4});
     echo_session session(pool);
-    hold_workers(pool, held, 4);
+    occupy(pool, held, 4);
     held.open();
     session.exchange(10);
 

@@ -1,7 +1,6 @@
 // Offloads when the pool is full or stuck: refusal, suspension, deadlines and cancellation.
 
 #include "harness.hpp"
-#include "printing.hpp"
 
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/test/unit_test.hpp>
@@ -54,7 +53,7 @@ BOOST_AUTO_TEST_CASE(no_policy_runs_a_body_on_the_event_loop_or_loses_a_completi
         std::array<outcome, 10> results;
         asio::io_context io;
         thread_pool pool(one_thread(2, expected.policy));
-        hold_workers(pool, held);
+        occupy(pool, held);
         const body on_worker = [&] { return pool.get_executor().running_in_this_thread(); };
         asio::post(io, [&] {
             for (outcome& each : results) pool.async_submit(on_worker, each.on(io));
@@ -189,7 +188,7 @@ BOOST_AUTO_TEST_CASE(a_full_queue_expires_while_the_workers_are_held) {
     const auto runs = std::make_shared<int>(0);
     asio::io_context io;
     thread_pool pool(one_thread(results.size()));
-    hold_workers(pool, held);
+    occupy(pool, held);
     const auto start = clock::now();
     for (outcome& each : results)
         pool.async_submit(body([runs] { return ++*runs; }), {.max_wait = 50ms}, each.on(io));
@@ -289,7 +288,7 @@ BOOST_AUTO_TEST_CASE(a_timer_that_wins_a_race_cancels_the_queued_task) {
     outcome winner;
     asio::io_context io;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     spawn(race_with_timer(pool, returning(0), {}, 1ms), winner.on(io));
     run(io);
     BOOST_TEST(winner.value == 1);
@@ -328,7 +327,7 @@ BOOST_AUTO_TEST_CASE(every_type_ends_a_queued_task_and_frees_its_place_and_captu
     latch held;
     asio::io_context io;
     thread_pool pool(one_thread(1));
-    hold_workers(pool, held);
+    occupy(pool, held);
     for (const auto type :
          {cancellation_type::terminal, cancellation_type::partial, cancellation_type::total}) {
         outcome result;
@@ -364,7 +363,7 @@ BOOST_AUTO_TEST_CASE(terminal_asks_a_running_task_to_stop) {
     outcome result;
     asio::io_context io;
     thread_pool pool(1);
-    pool.async_submit(until_stopped(started), result.on(io));
+    pool.async_submit(returning(1, until_stopped(started)), result.on(io));
     started.await_arrivals(1);
     result.signal.emit(cancellation_type::terminal);
     run(io);

@@ -1,7 +1,6 @@
 // Offloads in flight when the pool shuts down, and when it or the caller's context is destroyed.
 
 #include "harness.hpp"
-#include "printing.hpp"
 
 #include <boost/asio/any_completion_handler.hpp>
 #include <boost/asio/bind_cancellation_slot.hpp>
@@ -44,7 +43,7 @@ BOOST_AUTO_TEST_CASE(accepted_work_drains_and_the_deadlines_are_not_waited_for) 
     outcome late;
     asio::io_context io;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     pool.async_submit(returning(2), queued.on(io));
     run(io, [&]() -> asio::awaitable<void> {
         asio::post(io, [&] {
@@ -67,7 +66,7 @@ BOOST_AUTO_TEST_CASE(the_first_deadline_fails_the_queue_and_asks_for_stop) {
     shutdown_outcome ended;
     asio::io_context io;
     thread_pool pool(1);
-    pool.async_submit(until_stopped(started), running.on(io));
+    pool.async_submit(returning(1, until_stopped(started)), running.on(io));
     started.await_arrivals(1);
     pool.async_submit(returning(2), queued.on(io));
     const auto start = clock::now();
@@ -128,7 +127,7 @@ BOOST_AUTO_TEST_CASE(cancelling_ends_the_wait_and_not_the_shutdown) {
     shutdown_outcome ended;
     asio::io_context io;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     ended.start(pool, short_time, 1h, io.get_executor());
     ended.signal.emit(asio::cancellation_type::total);
     run(io);
@@ -156,7 +155,7 @@ BOOST_AUTO_TEST_CASE(stop_and_shutdown_now_resume_every_queued_caller) {
         std::array<outcome, 100> results;
         asio::io_context io;
         thread_pool pool(1);
-        hold_workers(pool, held);
+        occupy(pool, held);
         for (outcome& each : results) pool.async_submit(returning(1), each.on(io));
         if (hands_back)
             BOOST_TEST(pool.shutdown_now().size() == results.size());
@@ -299,7 +298,7 @@ BOOST_AUTO_TEST_CASE(a_pool_that_is_its_own_caller_frees_every_frame) {
                                     std::shared_ptr<int>) -> asio::awaitable<int> {
                 co_return co_await own.async_submit(task);
             };
-            spawn(offload(pool, until_stopped(started), frame), result.on(pool.get_executor()));
+            spawn(offload(pool, returning(1, until_stopped(started)), frame), result.on(pool.get_executor()));
             started.await_arrivals(1);
             if (stops_first) pool.stop();
         }
@@ -349,7 +348,7 @@ BOOST_AUTO_TEST_CASE(an_erased_handler_is_destroyed_with_its_context) {
     latch held;
     outcome result;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     {
         asio::io_context io;
         pool.async_submit(returning(1), erased(result.on(io)));

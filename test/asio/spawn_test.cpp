@@ -1,7 +1,6 @@
 // lane::async_spawn: a whole coroutine as one task.
 
 #include "harness.hpp"
-#include "printing.hpp"
 
 #include <bellows/lane.hpp>
 

@@ -2,7 +2,6 @@
 
 #include "counting_allocator.hpp"
 #include "harness.hpp"
-#include "printing.hpp"
 
 #include <boost/asio/any_completion_handler.hpp>
 #include <boost/asio/as_tuple.hpp>
@@ -126,7 +125,7 @@ BOOST_AUTO_TEST_CASE(an_erased_handler_keeps_its_executor_and_its_slot) {
     outcome cancelled;
     asio::io_context io;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     pool.async_submit(returning(9), erased(ran.on(io)));
     pool.async_submit(returning(9), erased(cancelled.on(io)));
     cancelled.signal.emit(asio::cancellation_type::terminal);
@@ -143,7 +142,7 @@ BOOST_AUTO_TEST_CASE(cancel_after_fires_with_every_worker_stuck) {
     latch held;
     asio::io_context io;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     const body task = returning(1);
     run(io, [&]() -> asio::awaitable<void> {
         const auto [failure, value] =
@@ -166,7 +165,7 @@ asio::awaitable<int> offload_every_outcome(thread_pool& pool, std::function<bool
     latch started;
     const body away = [&] { return pool.get_executor().running_in_this_thread() && !at_home(); };
     const body throws = throwing();
-    const body slow = until_stopped(started);
+    const body slow = returning(1, until_stopped(started));
     const auto token = asio::as_tuple(asio::use_awaitable);
     const task_options brief{.timeout = 1ms};
 
@@ -344,7 +343,7 @@ BOOST_AUTO_TEST_CASE(cancelling_async_get_ends_the_wait_and_not_the_task) {
     outcome waiter;
     asio::io_context io;
     thread_pool pool(1);
-    hold_workers(pool, held);
+    occupy(pool, held);
     const future<int> queued = pool.submit(returning(4));
     queued.async_get(waiter.on(io));
     waiter.signal.emit(asio::cancellation_type::total);

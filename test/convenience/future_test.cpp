@@ -18,13 +18,6 @@ namespace {
 using int_task = std::function<int()>;
 using int_tasks = std::vector<int_task>;
 
-/// A task that does `first` and then returns `value`.
-int_task giving(int value, std::function<void()> first = nothing) {
-    return [value, first = std::move(first)] { return first(), value; };
-}
-
-const duration no_time[] = {0s, -1s, std::chrono::hours::min()};
-
 BOOST_FIXTURE_TEST_SUITE(future_results, latch)
 
 BOOST_AUTO_TEST_CASE(a_future_is_pending_while_its_task_runs_and_can_then_be_read_again_and_again) {
@@ -41,7 +34,7 @@ BOOST_AUTO_TEST_CASE(a_future_is_pending_while_its_task_runs_and_can_then_be_rea
 
 BOOST_AUTO_TEST_CASE(an_exception_keeps_its_type_for_every_read) {
     thread_pool pool(1);
-    const future<int> result = pool.submit(giving(1, [] { throw std::domain_error("original"); }));
+    const future<int> result = pool.submit(returning(1, [] { throw std::domain_error("original"); }));
     for (int i = 0; i < 2; ++i)
         BOOST_TEST(message_from<std::domain_error>([&] { result.get(); }) == "original");
     BOOST_TEST(!result.error());
@@ -71,8 +64,8 @@ BOOST_AUTO_TEST_CASE(a_future_may_outlive_its_pool_or_be_dropped_before_its_task
     future<int> kept;
     {
         busy_pool pool;
-        pool.submit(giving(1, [this] { arrive(); }));
-        kept = pool.submit(giving(2));
+        pool.submit(returning(1, [this] { arrive(); }));
+        kept = pool.submit(returning(2));
     }
     BOOST_TEST(arrivals() == 1U);
     BOOST_TEST(kept.get() == 2);
@@ -92,7 +85,7 @@ BOOST_AUTO_TEST_SUITE_END()
 BOOST_FIXTURE_TEST_SUITE(future_waits, busy_pool)
 
 BOOST_AUTO_TEST_CASE(a_timed_wait_gives_up_no_sooner_than_asked_and_never_overflows) {
-    const future<int> result = submit(giving(1));
+    const future<int> result = submit(returning(1));
     BOOST_CHECK(time_of([&] { BOOST_TEST(!result.wait_for(10ms)); }) >= 10ms);
     for (const duration limit : no_time) BOOST_TEST(!result.wait_for(limit));
     BOOST_TEST(!result.wait_until(std::chrono::system_clock::time_point::min()));
@@ -102,7 +95,7 @@ BOOST_AUTO_TEST_CASE(a_timed_wait_gives_up_no_sooner_than_asked_and_never_overfl
 }
 
 BOOST_AUTO_TEST_CASE(a_stop_request_meanwhile_or_beforehand_ends_the_wait_and_not_the_task) {
-    const future<int> result = submit(giving(1));
+    const future<int> result = submit(returning(1));
     std::stop_source source;
     const std::jthread stopper([&] { result.wait_for(5ms), source.request_stop(); });
     BOOST_TEST(!result.wait(source.get_token()));
@@ -113,7 +106,7 @@ BOOST_AUTO_TEST_CASE(a_stop_request_meanwhile_or_beforehand_ends_the_wait_and_no
 
 BOOST_AUTO_TEST_CASE(every_waiter_wakes_on_cancellation_and_on_completion) {
     for (const bool cancels : {true, false}) {
-        const future<int> result = submit(giving(1));
+        const future<int> result = submit(returning(1));
         std::atomic<int> woken{0};
         {
             std::vector<std::jthread> waiters;
@@ -136,7 +129,7 @@ BOOST_FIXTURE_TEST_SUITE(future_cancellation, latch)
 BOOST_AUTO_TEST_CASE(before_the_start_either_kind_suppresses_the_body_once) {
     busy_pool pool;
     for (const auto cancel : {&future<int>::cancel, &future<int>::cancel_if_not_started}) {
-        const future<int> result = pool.submit(giving(1, [this] { arrive(); }));
+        const future<int> result = pool.submit(returning(1, [this] { arrive(); }));
         BOOST_TEST((result.*cancel)());
         BOOST_TEST(!(result.*cancel)());
         BOOST_TEST(result.error() == errc::cancelled);
@@ -152,7 +145,7 @@ BOOST_AUTO_TEST_CASE(during_the_run_it_waits_for_the_body_and_discards_what_that
         latch started;
         latch stopped;
         const future<int> result =
-            pool.submit(giving(1, [&] { until_stopped(started)(), stopped.arrive_and_wait(), ending(); }));
+            pool.submit(returning(1, [&] { until_stopped(started)(), stopped.arrive_and_wait(), ending(); }));
         started.await_arrivals(1);
         BOOST_TEST(result.cancel());
         BOOST_TEST(!result.cancel());
@@ -165,7 +158,7 @@ BOOST_AUTO_TEST_CASE(during_the_run_it_waits_for_the_body_and_discards_what_that
 
 BOOST_AUTO_TEST_CASE(in_abandon_mode_it_takes_effect_before_the_body_ends) {
     thread_pool pool(1);
-    const future<int> result = pool.submit(giving(1, holder()), {.on_timeout = timeout_mode::abandon});
+    const future<int> result = pool.submit(returning(1, holder()), {.on_timeout = timeout_mode::abandon});
     await_arrivals(1);
     BOOST_TEST(result.cancel());
     BOOST_TEST(result.error() == errc::interrupted);
@@ -191,8 +184,8 @@ BOOST_FIXTURE_TEST_SUITE(invoking_all, latch)
 BOOST_AUTO_TEST_CASE(futures_come_in_input_order_and_a_failure_stays_in_its_own) {
     thread_pool pool(2);
     BOOST_TEST(invoke_all(pool, int_tasks()).empty());
-    const auto results = invoke_all(
-        pool, int_tasks{giving(1, holder()), giving(2, throwing("second")), giving(3, [this] { open(); })});
+    const auto results = invoke_all(pool, int_tasks{returning(1, holder()), returning(2, throwing("second")),
+                                                    returning(3, [this] { open(); })});
     BOOST_REQUIRE(results.size() == 3U);
     BOOST_TEST(results[0].wait_for(0s));
     BOOST_TEST(results[0].get() == 1);
@@ -205,7 +198,8 @@ BOOST_AUTO_TEST_CASE(the_deadline_cancels_what_is_unfinished_and_keeps_the_rest)
     // On a slow machine the deadline may pass before the second task starts, so give it longer each time.
     std::vector<future<int>> results;
     for (auto limit = 10ms; arrivals() == 0; limit *= 2)
-        results = invoke_all(pool, int_tasks{giving(1), giving(2, until_stopped(*this)), giving(3)}, limit);
+        results = invoke_all(pool, int_tasks{returning(1), returning(2, until_stopped(*this)), returning(3)},
+                             limit);
     BOOST_TEST(results.at(0).get() == 1);
     BOOST_TEST(results.at(1).error() == errc::interrupted);
     BOOST_CHECK(results.at(2).error() == condition::not_started);
@@ -213,7 +207,7 @@ BOOST_AUTO_TEST_CASE(the_deadline_cancels_what_is_unfinished_and_keeps_the_rest)
 
 BOOST_AUTO_TEST_CASE(tasks_may_run_on_the_caller) {
     busy_pool pool({.capacity = 0, .on_saturation = caller_runs_policy{}});
-    const int_tasks tasks{giving(1, throwing("first")), giving(2)};
+    const int_tasks tasks{returning(1, throwing("first")), returning(2)};
     BOOST_TEST(invoke_all(pool, tasks).at(1).get() == 2);
     BOOST_TEST(invoke_any(pool, tasks) == 2);
 }
@@ -221,28 +215,29 @@ BOOST_AUTO_TEST_CASE(tasks_may_run_on_the_caller) {
 BOOST_AUTO_TEST_CASE(on_the_caller_no_task_begins_after_the_deadline) {
     busy_pool pool({.capacity = 0, .on_saturation = caller_runs_policy{}});
     const auto results = invoke_all(
-        pool, int_tasks{giving(1, [] { this_task::sleep_for(6ms); }), giving(2, [this] { arrive(); })}, 5ms);
+        pool, int_tasks{returning(1, [] { this_task::sleep_for(6ms); }), returning(2, [this] { arrive(); })},
+        5ms);
     BOOST_CHECK(results.at(1).error() == condition::not_started);
     BOOST_TEST(arrivals() == 0U);
 }
 
 BOOST_AUTO_TEST_CASE(a_blocking_policy_does_not_outlast_the_deadline) {
     busy_pool pool({.capacity = 1, .on_saturation = block_policy{failure_timeout / 2}});
-    const auto results = invoke_all(pool, int_tasks{giving(1), giving(2), giving(3)}, 20ms);
+    const auto results = invoke_all(pool, int_tasks{returning(1), returning(2), returning(3)}, 20ms);
     BOOST_TEST(results.size() == 3U);
     for (const future<int>& each : results) BOOST_CHECK(each.error() == condition::not_started);
 }
 
 BOOST_AUTO_TEST_CASE(a_refusal_cancels_the_tasks_already_submitted) {
     busy_pool pool({.capacity = 2});
-    BOOST_TEST(error_from([&] { invoke_all(pool, int_tasks(3, giving(1))); }) == errc::saturated);
+    BOOST_TEST(error_from([&] { invoke_all(pool, int_tasks(3, returning(1))); }) == errc::saturated);
     BOOST_TEST(pool.stats().cancelled == 2U);
 }
 
 BOOST_AUTO_TEST_CASE(the_only_worker_may_call_it_on_its_pool_or_on_a_lane) {
     thread_pool pool(1);
     const lane db = pool.make_lane({});
-    const int_tasks tasks{giving(1, throwing("first")), giving(2)};
+    const int_tasks tasks{returning(1, throwing("first")), returning(2)};
     for (const doors* target : std::initializer_list<const doors*>{&pool, &db})
         BOOST_TEST(pool.submit(int_task([&] {
                            return invoke_all(*target, tasks).at(1).get() + invoke_any(*target, tasks);
@@ -256,8 +251,8 @@ BOOST_FIXTURE_TEST_SUITE(invoking_any, latch)
 
 BOOST_AUTO_TEST_CASE(the_first_success_ends_the_call_and_the_other_tasks) {
     thread_pool pool(2);
-    const int_tasks tasks{giving(1, until_stopped(*this)), giving(2, throwing("second")),
-                          giving(3, [this] { await_arrivals(1); })};
+    const int_tasks tasks{returning(1, until_stopped(*this)), returning(2, throwing("second")),
+                          returning(3, [this] { await_arrivals(1); })};
     BOOST_TEST(invoke_any(pool, tasks, 1h) == 3);
     BOOST_TEST(pool.stats().completed == 3U);
 }
@@ -265,13 +260,14 @@ BOOST_AUTO_TEST_CASE(the_first_success_ends_the_call_and_the_other_tasks) {
 BOOST_AUTO_TEST_CASE(with_no_success_the_last_failure_is_thrown) {
     thread_pool pool(1);
     BOOST_CHECK_THROW(invoke_any(pool, int_tasks()), std::invalid_argument);
-    const int_tasks tasks{giving(1, throwing("first")), giving(2, [] { throw std::domain_error("last"); })};
+    const int_tasks tasks{returning(1, throwing("first")),
+                          returning(2, [] { throw std::domain_error("last"); })};
     BOOST_CHECK_THROW(invoke_any(pool, tasks), std::domain_error);
 }
 
 BOOST_AUTO_TEST_CASE(it_times_out_no_sooner_than_asked_and_leaves_nothing_queued) {
     busy_pool pool;
-    const auto call = [&] { invoke_any(pool, int_tasks(2, giving(1)), 10ms); };
+    const auto call = [&] { invoke_any(pool, int_tasks(2, returning(1)), 10ms); };
     BOOST_CHECK(time_of([&] { BOOST_TEST(error_from(call) == errc::timed_out); }) >= 10ms);
     BOOST_TEST(pool.stats().queued == 0U);
 }
@@ -283,10 +279,10 @@ BOOST_FIXTURE_TEST_SUITE(completion_queues, completion_queue<int>)
 BOOST_AUTO_TEST_CASE(successes_and_failures_come_once_each_in_the_order_they_end) {
     latch slow;
     thread_pool pool(2);
-    add(pool.submit(giving(1, slow.holder())));
-    add(pool.submit(giving(2, throwing("second"))));
+    add(pool.submit(returning(1, slow.holder())));
+    add(pool.submit(returning(2, throwing("second"))));
     BOOST_TEST(message_from(reading(take())) == "second");
-    add(pool.submit(giving(3)));
+    add(pool.submit(returning(3)));
     BOOST_TEST(take().get() == 3);
     BOOST_TEST(size() == 1U);
     slow.open();
@@ -296,7 +292,7 @@ BOOST_AUTO_TEST_CASE(successes_and_failures_come_once_each_in_the_order_they_end
 
 BOOST_AUTO_TEST_CASE(polling_gives_nothing_until_a_task_ends_and_waits_its_whole_time) {
     busy_pool pool;
-    add(pool.submit(giving(1)));
+    add(pool.submit(returning(1)));
     for (const duration limit : no_time) BOOST_TEST(!poll(limit).has_value());
     BOOST_CHECK(time_of([&] { BOOST_TEST(!poll(10ms).has_value()); }) >= 10ms);
     pool.release_and_drain();
@@ -305,21 +301,21 @@ BOOST_AUTO_TEST_CASE(polling_gives_nothing_until_a_task_ends_and_waits_its_whole
 
 BOOST_AUTO_TEST_CASE(cancelled_tasks_are_delivered_too) {
     busy_pool pool;
-    for (int i = 0; i < 2; ++i) add(pool.submit(giving(i)));
+    for (int i = 0; i < 2; ++i) add(pool.submit(returning(i)));
     cancel_all();
     for (int i = 0; i < 2; ++i) BOOST_TEST(take().error() == errc::cancelled);
 }
 
 BOOST_AUTO_TEST_CASE(destroying_one_leaves_its_tasks_alone) {
     busy_pool pool;
-    completion_queue<int>().add(pool.submit(giving(1)));
+    completion_queue<int>().add(pool.submit(returning(1)));
     pool.release_and_drain();
     BOOST_TEST(pool.stats().completed == 2U);
 }
 
 BOOST_AUTO_TEST_CASE(several_takers_share_the_results) {
     thread_pool pool(2);
-    for (int i = 1; i <= 1000; ++i) add(pool.submit(giving(i)));
+    for (int i = 1; i <= 1000; ++i) add(pool.submit(returning(i)));
     std::atomic<int> sum{0};
     const auto take_all = [&] {
         while (const auto next = poll(forever)) sum += next->get();
@@ -339,7 +335,7 @@ BOOST_AUTO_TEST_CASE(fixed_and_scheduled_queue_whatever_their_threads_cannot_tak
         latch held;
         thread_pool pool(preset);
         occupy(pool, held, 2);
-        const future<int> queued = pool.submit(giving(1));
+        const future<int> queued = pool.submit(returning(1));
         BOOST_TEST(!queued.wait_for(5ms));
         held.open();
         BOOST_TEST(queued.get() == 1);

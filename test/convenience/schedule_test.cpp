@@ -17,11 +17,6 @@ void await_runs(const periodic_job& job, std::uint64_t count) {
     await([&] { return job.runs() >= count; });
 }
 
-struct witnesses {
-    journal events;
-    latch held;
-};
-
 BOOST_AUTO_TEST_SUITE(ticks)
 
 constexpr clock::time_point start(1h);

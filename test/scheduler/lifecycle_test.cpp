@@ -16,12 +16,6 @@ namespace {
 
 namespace asio = boost::asio;
 
-/// Declared before a test's pool, which may use them until it is destroyed.
-struct witnesses {
-    journal events;
-    latch held;
-};
-
 /// A task or handler that offers itself again for as long as `again` is true.
 void chain(thread_pool& pool, bool as_task, const std::function<bool()>& again) {
     const std::function<void()> link = [&pool, as_task, again] {
@@ -98,8 +92,7 @@ BOOST_AUTO_TEST_CASE(states_only_advance_and_the_hook_fires_once) {
 BOOST_AUTO_TEST_CASE(awaiting_a_live_pool_gives_up_no_sooner_than_asked) {
     thread_pool pool(1);
     BOOST_CHECK(time_of([&] { BOOST_TEST(!pool.await_termination(10ms)); }) >= 10ms);
-    for (const duration limit : {duration(0s), duration(-1s), duration(std::chrono::hours::min())})
-        BOOST_TEST(!pool.await_termination(limit));
+    for (const duration limit : no_time) BOOST_TEST(!pool.await_termination(limit));
 }
 
 BOOST_AUTO_TEST_CASE(a_task_may_shut_its_own_pool_down_or_stop_it) {

@@ -12,8 +12,6 @@
 namespace bellows::test {
 namespace {
 
-const std::array<duration, 4> no_time{0s, -1ns, std::chrono::nanoseconds::min(), std::chrono::hours::min()};
-
 const std::array<duration, 4> endless{forever, forever - 1ns, std::chrono::hours::max(),
                                       std::chrono::duration<double>::max()};
 

@@ -14,6 +14,12 @@
 
 namespace bellows::test {
 
+/// A fixture, so that these outlive the pool that a test declares.
+struct witnesses {
+    journal events;
+    latch held;
+};
+
 /// Offers `count` tasks that wait at `held`, and returns when all of them are running.
 inline void occupy(const doors& entrance, latch& held, std::size_t count = 1) {
     const std::size_t before = held.arrivals();

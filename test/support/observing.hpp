@@ -7,6 +7,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <array>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -26,6 +27,10 @@ inline std::ostream& boost_test_print_type(std::ostream& out, errc code) {
 namespace test {
 
 using namespace std::chrono_literals;
+
+/// Limits that have passed before they begin.
+inline const std::array<duration, 4> no_time{0s, -1ns, std::chrono::nanoseconds::min(),
+                                             std::chrono::hours::min()};
 
 /// Events from any thread, as words in the order in which they happened.
 class journal {
@@ -62,6 +67,11 @@ private:
 };
 
 inline const std::function<void()> nothing = [] {};
+
+/// A task that does `first` and then returns `value`.
+inline std::function<int()> returning(int value, std::function<void()> first = nothing) {
+    return [value, first = std::move(first)] { return first(), value; };
+}
 
 /// A task that throws `std::runtime_error`.
 inline std::function<void()> throwing(const char* message) {
