@@ -30,24 +30,29 @@ function(bellows_add_test_library name)
     target_precompile_headers(${name} REUSE_FROM test_main)
 endfunction()
 
+bellows_add_test_library(test_asio_harness support/asio_harness.cpp)
+
 file(GLOB replay_sources CONFIGURE_DEPENDS jdk/*.cpp)
 list(FILTER replay_sources EXCLUDE REGEX "_(main|test)\\.cpp$")
 bellows_add_test_library(test_replay ${replay_sources})
 
-foreach(suite platform queue scheduler admission asio convenience jdk stress example)
+foreach(suite platform queue scheduler admission asio convenience pool jdk stress example)
     file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
     list(REMOVE_ITEM sources ${replay_sources} ${CMAKE_CURRENT_SOURCE_DIR}/jdk/replay_main.cpp)
     add_executable(test_${suite} ${sources})
     target_link_libraries(test_${suite} PRIVATE test_main)
     target_precompile_headers(test_${suite} REUSE_FROM test_main)
-    # The suites of the inner layers call functions that the shared library hides.
-    if(BUILD_SHARED_LIBS AND suite MATCHES "platform|queue|scheduler|admission")
+    # These suites call functions that the shared library hides.
+    if(BUILD_SHARED_LIBS AND suite MATCHES "platform|queue|scheduler|admission|pool")
         target_sources(test_${suite} PRIVATE $<TARGET_OBJECTS:bellows>)
         target_link_options(test_${suite} PRIVATE LINKER:--as-needed)
     endif()
     add_dependencies(tests test_${suite})
     bellows_add_test(${suite} test_${suite})
 endforeach()
+
+target_link_libraries(test_asio PRIVATE test_asio_harness)
+target_link_libraries(test_pool PRIVATE test_asio_harness)
 
 find_package(Boost CONFIG QUIET OPTIONAL_COMPONENTS cobalt)
 if(TARGET Boost::cobalt)

@@ -1,6 +1,6 @@
 // resume_on and co_await of a future, in coroutine types other than Asio's.
 
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <bellows/resume_on.hpp>
 

@@ -1,7 +1,7 @@
 // Completions, which a worker may run from inside the reactor: none is lost or out of order, whatever its
 // handler does there.
 
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>

@@ -1,7 +1,7 @@
 // Programs written for asio::thread_pool, run on both pools. They stand outside namespace bellows, so that
 // only argument-dependent lookup serves their unqualified calls.
 
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/co_spawn.hpp>

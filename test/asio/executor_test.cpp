@@ -1,7 +1,7 @@
 // The executor's properties, what a handler is promised on a saturated pool, and gate().
 
 #include "counting_allocator.hpp"
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <bellows/lane.hpp>
 

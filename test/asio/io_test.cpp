@@ -1,6 +1,6 @@
 // I/O objects built on the pool, and who serves them when workers are blocked, absent or idle.
 
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/deferred.hpp>

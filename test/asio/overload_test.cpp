@@ -1,6 +1,6 @@
 // Offloads when the pool is full or stuck: refusal, suspension, deadlines and cancellation.
 
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/test/unit_test.hpp>
@@ -165,6 +165,24 @@ BOOST_AUTO_TEST_CASE(a_suspended_caller_is_refused_by_shutdown) {
     run(io);
     BOOST_TEST(result.error() == errc::shut_down);
     held.open();
+}
+
+BOOST_AUTO_TEST_CASE(stop_and_shutdown_now_resume_every_queued_caller) {
+    for (const bool hands_back : {false, true}) {
+        latch held;
+        std::array<outcome, 100> results;
+        asio::io_context io;
+        thread_pool pool(1);
+        occupy(pool, held);
+        for (outcome& each : results) pool.async_submit(returning(1), each.on(io));
+        if (hands_back)
+            BOOST_TEST(pool.shutdown_now().size() == results.size());
+        else
+            pool.stop();
+        run(io);
+        BOOST_TEST(std::ranges::count(results, make_error_code(errc::shut_down), &outcome::error) == 100);
+        held.open();
+    }
 }
 
 BOOST_AUTO_TEST_CASE(a_lone_sequential_caller_is_never_refused_by_a_hand_off) {

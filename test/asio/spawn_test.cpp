@@ -1,6 +1,6 @@
 // lane::async_spawn: a whole coroutine as one task.
 
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <bellows/lane.hpp>
 

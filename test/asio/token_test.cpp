@@ -1,7 +1,7 @@
 // The asynchronous doors as Asio operations: completion tokens, results and associated characteristics.
 
 #include "counting_allocator.hpp"
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <boost/asio/any_completion_handler.hpp>
 #include <boost/asio/as_tuple.hpp>

@@ -328,40 +328,5 @@ BOOST_AUTO_TEST_CASE(several_takers_share_the_results) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_SUITE(presets, latch)
-
-BOOST_AUTO_TEST_CASE(fixed_and_scheduled_queue_whatever_their_threads_cannot_take) {
-    for (const options& preset : {fixed(2), scheduled(2)}) {
-        latch held;
-        thread_pool pool(preset);
-        occupy(pool, held, 2);
-        const future<int> queued = pool.submit(returning(1));
-        BOOST_TEST(!queued.wait_for(5ms));
-        held.open();
-        BOOST_TEST(queued.get() == 1);
-    }
-}
-
-BOOST_AUTO_TEST_CASE(cached_reuses_idle_threads_starts_others_and_never_queues) {
-    thread_pool pool(cached(3));
-    for (int i = 0; i < 10; ++i) pool.submit(nothing).wait();
-    BOOST_TEST(pool.stats().threads == 1U);
-    occupy(pool, *this, 3);
-    BOOST_TEST(pool.try_execute(nothing) == errc::saturated);
-    open();
-}
-
-BOOST_AUTO_TEST_CASE(single_keeps_strict_order_also_after_a_task_throws) {
-    journal events;
-    options settings = single();
-    settings.on_error = events.errors();
-    thread_pool pool(settings);
-    for (const auto& task : {events.entry("a"), throwing("b"), events.entry("c")}) pool.execute(task);
-    pool.join();
-    BOOST_TEST(events.text() == "a b c");
-}
-
-BOOST_AUTO_TEST_SUITE_END()
-
 } // namespace
 } // namespace bellows::test

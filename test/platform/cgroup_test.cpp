@@ -1,7 +1,6 @@
 // CPU quotas, read from a mock of /proc and /sys.
 
 #include "platform/cgroup.hpp"
-#include "pool/validation.hpp"
 
 #include <boost/test/unit_test.hpp>
 
@@ -53,12 +52,10 @@ BOOST_FIXTURE_TEST_SUITE(cgroup, mock_system)
 
 BOOST_AUTO_TEST_CASE(a_system_without_the_files_has_no_limit) { BOOST_TEST(limit() == no_limit); }
 
-BOOST_AUTO_TEST_CASE(a_version_2_quota_of_one_and_a_half_cpus_gives_a_pool_of_two) {
+BOOST_AUTO_TEST_CASE(a_version_2_quota_is_rounded_up) {
     join_v2("/app");
     add_line("sys/fs/cgroup/app/cpu.max", "150000 100000");
-    const options sizes = detail::resolved({}, limit());
-    BOOST_TEST(sizes.core_threads.value() == 2U);
-    BOOST_TEST(sizes.max_threads.value() == 2U);
+    BOOST_TEST(limit() == 2U);
 }
 
 BOOST_AUTO_TEST_CASE(a_version_1_quota_is_rounded_up) {

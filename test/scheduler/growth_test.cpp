@@ -1,4 +1,4 @@
-// How many threads a live pool has: the classic rule, the growth rules, shrinking, and reconfiguration.
+// How many threads a live pool has: the classic rule, the growth rules, declared blocking, and shrinking.
 
 #include "support/busy_pool.hpp"
 
@@ -8,11 +8,6 @@
 
 namespace bellows::test {
 namespace {
-
-void await_threads(const thread_pool& pool, std::size_t count,
-                   std::source_location where = std::source_location::current()) {
-    await([&] { return pool.stats().threads == count; }, where);
-}
 
 /// Lets time pass on the thread that would grow the pool, for tests that something does not happen.
 void await_queued_for(const thread_pool& pool, duration time) {
@@ -266,90 +261,6 @@ BOOST_AUTO_TEST_CASE(work_that_arrives_as_the_last_worker_times_out_is_not_stran
         compute_until([&] { return clock::now() >= aim; });
     }
     BOOST_TEST(pool.stats().largest_threads == 1U);
-}
-
-BOOST_AUTO_TEST_SUITE_END()
-
-BOOST_FIXTURE_TEST_SUITE(reconfiguring, latch)
-
-BOOST_AUTO_TEST_CASE(one_call_moves_both_sizes_either_way_without_waiting_for_tasks) {
-    thread_pool pool(options{.core_threads = 2, .max_threads = 4, .capacity = 0});
-    pool.reconfigure({.core_threads = 16, .max_threads = 32});
-    occupy(pool, *this, 32);
-    pool.reconfigure({.core_threads = 1, .max_threads = 1});
-    BOOST_TEST(pool.stats().threads == 32U);
-    open();
-    await_threads(pool, 1);
-    pool.wait_idle();
-    BOOST_TEST(pool.stats().completed == 32U);
-    BOOST_TEST(pool.stats().threads == 1U);
-}
-
-BOOST_AUTO_TEST_CASE(raising_max_starts_queued_tasks_with_no_further_submission) {
-    for (const growth_rule rule : {growth_rule::when_stalled, growth_rule::eager}) {
-        busy_pool pool({.capacity = 10, .growth = rule});
-        latch held;
-        for (int i = 0; i < 3; ++i) pool.execute(held.holder());
-        pool.reconfigure({.max_threads = 4});
-        held.await_arrivals(3);
-        BOOST_TEST(pool.stats().threads == 4U);
-        held.open();
-        pool.release_and_drain();
-    }
-}
-
-BOOST_AUTO_TEST_CASE(raising_core_starts_a_thread_for_each_queued_task_and_no_more) {
-    busy_pool pool({.growth = growth_rule::when_full});
-    for (int i = 0; i < 3; ++i) pool.execute(holder());
-    pool.reconfigure({.core_threads = 8, .max_threads = 8});
-    await_arrivals(3);
-    BOOST_TEST(pool.stats().threads == 4U);
-    open();
-}
-
-BOOST_AUTO_TEST_CASE(a_capacity_below_the_depth_loses_nothing_and_admits_nothing_until_there_is_room) {
-    latch second;
-    latch third;
-    busy_pool pool({.capacity = 10});
-    for (int i = 1; i <= 10; ++i) pool.execute(i == 5 ? second.holder() : i == 6 ? third.holder() : nothing);
-    pool.reconfigure({.capacity = 5});
-    BOOST_TEST(pool.try_execute(nothing) == errc::saturated);
-    pool.release();
-    second.await_arrivals(1);
-    BOOST_TEST(pool.try_execute(nothing) == errc::saturated);
-    second.open();
-    third.await_arrivals(1);
-    BOOST_TEST(!pool.try_execute(nothing));
-    third.open();
-    pool.wait_idle();
-    BOOST_TEST(pool.stats().completed == 12U);
-}
-
-BOOST_AUTO_TEST_CASE(a_new_keep_alive_and_core_timeout_reach_workers_that_already_sleep) {
-    thread_pool pool(options{.core_threads = 1, .max_threads = 3, .keep_alive = forever, .capacity = 0});
-    occupy(pool, *this, 3);
-    open();
-    pool.wait_idle();
-    pool.reconfigure({.keep_alive = 1ms});
-    await_threads(pool, 1);
-    pool.reconfigure({.core_timeout = true});
-    await_threads(pool, 0);
-    BOOST_TEST(pool.configuration().core_threads.value() == 1U);
-}
-
-BOOST_AUTO_TEST_CASE(a_new_policy_applies_to_the_next_task) {
-    busy_pool pool({.capacity = 0});
-    pool.reconfigure({.on_saturation = discard_policy{}});
-    pool.execute(nothing);
-    BOOST_TEST(pool.stats().discarded == 1U);
-    BOOST_CHECK(pool.configuration().on_saturation.target<discard_policy>() != nullptr);
-}
-
-BOOST_AUTO_TEST_CASE(a_pool_of_size_zero_can_be_given_threads_for_what_it_has_queued) {
-    thread_pool pool(0);
-    const future<void> queued = pool.submit(nothing);
-    pool.reconfigure({.max_threads = 1});
-    BOOST_TEST(queued.wait_for(failure_timeout));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,17 +1,14 @@
-// The decisions that need no thread and no clock: the rules, and the checks of options.
+// The decisions that need no thread and no clock: where a task goes, and how many threads there are.
 
-#include "pool/validation.hpp"
 #include "scheduler/rules.hpp"
-#include "support/observing.hpp"
 
-#include <bellows/lane.hpp>
-
-#include <stdexcept>
+#include <boost/test/unit_test.hpp>
 
 namespace bellows::test {
 namespace {
 
 using namespace detail;
+using namespace std::chrono_literals;
 
 BOOST_AUTO_TEST_SUITE(placing_a_task)
 
@@ -99,97 +96,6 @@ BOOST_AUTO_TEST_CASE(a_partly_blocked_pool_grows_by_half) {
 BOOST_AUTO_TEST_CASE(no_thread_starts_while_core_or_every_cpu_is_computing) {
     BOOST_TEST(threads_for_stall(elastic, {.threads = 12, .blocked = 10, .backlog = 99, .cpus = 8}) == 0U);
     BOOST_TEST(threads_for_stall(elastic, {.threads = 2, .blocked = 1, .backlog = 99, .cpus = 1}) == 0U);
-}
-
-BOOST_AUTO_TEST_SUITE_END()
-
-BOOST_AUTO_TEST_SUITE(checking_options)
-
-/// What a negative size becomes.
-constexpr auto minus_two = static_cast<std::size_t>(-2);
-
-std::pair<std::size_t, std::size_t> sizes_on_64_cpus(options wanted) {
-    const limits sizes = limits_of(resolved(std::move(wanted), 64));
-    return {sizes.core, sizes.max};
-}
-
-void check_complaint(std::string_view field, const std::function<void()>& call) {
-    const std::string complaint = message_from<std::invalid_argument>(call);
-    BOOST_TEST(contains(complaint, field));
-    // The fix follows the fault.
-    BOOST_TEST(contains(complaint, "; "));
-}
-
-BOOST_AUTO_TEST_CASE(sizes_left_out_follow_the_cpus_and_each_other) {
-    using sizes = std::pair<std::size_t, std::size_t>;
-    BOOST_CHECK(sizes_on_64_cpus({}) == sizes(64, 64));
-    BOOST_CHECK(sizes_on_64_cpus({.max_threads = 8}) == sizes(8, 8));
-    BOOST_CHECK(sizes_on_64_cpus({.max_threads = 100}) == sizes(64, 100));
-    BOOST_CHECK(sizes_on_64_cpus({.core_threads = 100}) == sizes(100, 100));
-    BOOST_CHECK(sizes_on_64_cpus({.core_threads = 0}) == sizes(0, 1));
-}
-
-BOOST_AUTO_TEST_CASE(impossible_pool_options_name_the_field_and_the_fix) {
-    const auto factory = [](std::function<void()> body) { return std::thread(std::move(body)); };
-    const std::pair<std::string_view, options> cases[] = {
-        {"core_threads", {.core_threads = minus_two}},
-        {"core_threads", {.core_threads = 3, .max_threads = 2}},
-        {"max_threads", {.max_threads = 0}},
-        {"max_threads", {.max_threads = thread_limit + 1}},
-        {"max_threads", fixed(0)},
-        {"keep_alive", {.keep_alive = -1ns}},
-        {"capacity", {.capacity = minus_two}},
-        {"queue", {.queue = static_cast<queue_kind>(9)}},
-        {"growth", {.growth = static_cast<growth_rule>(9)}},
-        {"on_saturation", {.on_saturation = nullptr}},
-        {"stack_size", {.stack_size = 1}},
-        {"stack_size", {.thread_factory = factory, .stack_size = 1 << 20}},
-        {"affinity", {.affinity = {1'000'000}}},
-        {"blocked_signals", {.blocked_signals = std::vector{-1}}},
-        {"max_waiters", {.max_waiters = minus_two}},
-        {"shed", {.shed = shedding{.target = 0ms}}},
-        {"shed", {.shed = shedding{.interval = -1ms}}}};
-    for (const auto& each : cases) check_complaint(each.first, [&] { const thread_pool pool(each.second); });
-    check_complaint("threads is -2", [] { const thread_pool pool(minus_two); });
-}
-
-BOOST_AUTO_TEST_CASE(impossible_lane_options_name_the_field_and_the_fix) {
-    thread_pool pool(1);
-    const lane taken = pool.make_lane({.name = "taken"});
-    const std::pair<std::string_view, lane_options> cases[] = {
-        {"max_running", {.max_running = 0}},   {"max_running", {.max_running = minus_two}},
-        {"capacity", {.capacity = minus_two}}, {"on_saturation", {.on_saturation = nullptr}},
-        {"name", {.name = "taken"}},           {"max_wait", {.max_wait = 0s}},
-        {"timeout", {.timeout = -1s}}};
-    for (const auto& each : cases) check_complaint(each.first, [&] { pool.make_lane(each.second); });
-    BOOST_TEST(pool.stats().lanes.size() == 1U);
-}
-
-BOOST_AUTO_TEST_CASE(impossible_changes_name_the_field_and_alter_nothing) {
-    thread_pool pool(options{.core_threads = 2, .max_threads = 4, .capacity = 7});
-    const std::pair<std::string_view, changes> cases[] = {
-        {"core_threads", {.core_threads = 5, .capacity = 1}},
-        {"max_threads", {.max_threads = 1}},
-        {"max_threads", {.core_threads = 0, .max_threads = 0}},
-        {"keep_alive", {.core_threads = 3, .keep_alive = -1s}},
-        {"capacity", {.max_threads = 9, .capacity = minus_two}},
-        {"on_saturation", {.capacity = 1, .on_saturation = saturation_policy()}}};
-    for (const auto& each : cases) check_complaint(each.first, [&] { pool.reconfigure(each.second); });
-    BOOST_TEST(pool.stats().core_threads == 2U);
-    BOOST_TEST(pool.stats().max_threads == 4U);
-    BOOST_TEST(pool.configuration().capacity == 7U);
-}
-
-BOOST_AUTO_TEST_CASE(options_read_back_as_given_with_the_defaults_filled_in) {
-    const thread_pool pool(options{.core_threads = 3, .keep_alive = 2min, .name = "db"});
-    const options in_force = pool.configuration();
-    BOOST_TEST(in_force.core_threads.value() == 3U);
-    BOOST_TEST(in_force.max_threads.value() == 3U);
-    BOOST_CHECK(in_force.keep_alive == 120s);
-    BOOST_TEST(in_force.name == "db");
-    BOOST_TEST(!in_force.core_timeout);
-    BOOST_TEST(in_force.capacity == unbounded);
-    BOOST_CHECK(in_force.on_saturation.target<abort_policy>() != nullptr);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -27,6 +27,11 @@ inline void occupy(const doors& entrance, latch& held, std::size_t count = 1) {
     held.await_arrivals(before + count);
 }
 
+inline void await_threads(const thread_pool& pool, std::size_t count,
+                          std::source_location where = std::source_location::current()) {
+    await([&] { return pool.stats().threads == count; }, where);
+}
+
 /// A task that arrives at `started`, and then runs until it is asked to stop.
 inline std::function<void()> until_stopped(latch& started) {
     return [&started] {

@@ -1,4 +1,4 @@
-#include "harness.hpp"
+#include "support/asio_harness.hpp"
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/co_spawn.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the tests of the Asio layer have in common. They share few handler and body types, since each new one
-// instantiates an asynchronous operation again.
+// What tests of asynchronous operations have in common. They keep to few handler and body types, since each
+// new one instantiates an operation again.
 
 #include "support/busy_pool.hpp"
 
