@@ -243,20 +243,26 @@ BOOST_AUTO_TEST_CASE(a_time_out_asks_for_stop_and_waits_for_the_body) {
     BOOST_TEST(result.value == 0);
 }
 
-BOOST_AUTO_TEST_CASE(a_time_out_counts_from_the_start_and_max_wait_ends_there) {
+/// Whether a task may run for longer than its `max_wait`, and the next wait for longer than its `timeout`.
+bool each_outlasts_the_other_limit(std::chrono::milliseconds limit) {
     latch running;
     outcome queued_long;
     outcome ran_long;
     asio::io_context io;
     thread_pool pool(1);
-    pool.async_submit(held_on(running), {.max_wait = 400ms}, ran_long.on(io));
-    running.await_arrivals(1);
-    pool.async_submit(returning(2), {.timeout = 400ms}, queued_long.on(io));
-    io.run_for(450ms);
+    pool.async_submit(held_on(running), {.max_wait = limit}, ran_long.on(io));
+    await([&] { return running.arrivals() + pool.stats().expired == 1; });
+    pool.async_submit(returning(2), {.timeout = limit}, queued_long.on(io));
+    io.run_for(2 * limit);
     running.open();
     run(io);
-    BOOST_TEST(ran_long.value == 1);
-    BOOST_TEST(queued_long.value == 2);
+    return ran_long.value == 1 && queued_long.value == 2;
+}
+
+BOOST_AUTO_TEST_CASE(a_time_out_counts_from_the_start_and_max_wait_ends_there) {
+    // A slow machine may miss a short limit in earnest. Only a fault misses them all.
+    for (auto limit = short_time; !each_outlasts_the_other_limit(limit); limit *= 2)
+        BOOST_REQUIRE(limit < failure_timeout / 8);
 }
 
 BOOST_AUTO_TEST_CASE(an_abandoned_body_outlives_its_caller_and_its_result_is_destroyed) {

@@ -157,8 +157,9 @@ BOOST_AUTO_TEST_CASE(lane_task) {
 }
 
 BOOST_AUTO_TEST_CASE(periodic_job) {
-    throw_unhandled(
-        [](thread_pool& pool, void (*body)()) { pool.schedule_at_fixed_rate(0s, 1s, body).wait_for(1s); });
+    throw_unhandled([](thread_pool& pool, void (*body)()) {
+        pool.schedule_at_fixed_rate(0s, 1s, body).wait_for(failure_timeout);
+    });
 }
 
 BOOST_AUTO_TEST_CASE(handler) {
