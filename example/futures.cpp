@@ -36,6 +36,6 @@ int main() {
     heartbeat.wait();
     std::cout << heartbeat.runs() << " beats, " << heartbeat.missed() << " missed\n";
 
-    return product.get() == 42 && delayed.get() == 8 && sum == 3 && fastest == 2 && heartbeat.runs() >= 3 ? 0
-                                                                                                          : 1;
+    const bool as_expected = product.get() == 42 && delayed.get() == 8 && sum == 3 && fastest == 2;
+    return as_expected && heartbeat.runs() >= 3 ? 0 : 1;
 }

@@ -31,8 +31,9 @@ asio::awaitable<bool> make_calls(bellows::thread_pool& pool) {
     if (refused.error() == bellows::condition::not_started)
         std::cout << "safe to retry: " << refused.error().message() << '\n';
 
-    co_return answer == 42 && too_slow.error() == bellows::errc::timed_out&& too_late.error() ==
-                                  bellows::errc::expired&& refused.error() == bellows::errc::saturated;
+    const bool met_deadlines =
+        too_slow.error() == bellows::errc::timed_out && too_late.error() == bellows::errc::expired;
+    co_return answer == 42 && met_deadlines && (refused.error() == bellows::errc::saturated);
 }
 
 int main() {

@@ -78,7 +78,11 @@ bool every_request_is_answered() {
 
 } // namespace
 
-int main() try { return every_request_is_answered() ? 0 : 1; } catch (const std::exception& error) {
-    std::cerr << "demo: " << error.what() << '\n';
-    return 1;
+int main() {
+    try {
+        return every_request_is_answered() ? 0 : 1;
+    } catch (const std::exception& error) {
+        std::cerr << "demo: " << error.what() << '\n';
+        return 1;
+    }
 }
