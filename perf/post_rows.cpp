@@ -75,6 +75,7 @@ void add_wide_rows(std::vector<row>& rows) {
         rows.push_back(
             posted("fan-out/threads:" + to_string(threads), trees{1, 2, 15}, fan_out_target, threads));
     }
+    rows.push_back(posted("chains:1/threads:1", chains(1), no_slower, 1));
     rows.push_back(posted("fan-out/branches:4", trees{1, 4, 9}, fan_out_target));
     rows.push_back(posted("fan-out/branches:64", trees{1, 64, 3}, fan_out_target));
     for (const std::uint32_t count : {10U, 1'000U, 100'000U})

@@ -227,7 +227,7 @@ private:
     }
 
     template <class F, class Other>
-    void enqueue(F&& function, const Other& allocator) const {
+    [[gnu::always_inline]] void enqueue(F&& function, const Other& allocator) const {
         using stored = std::decay_t<F>;
         detail::post_handler(workers(), [&](detail::work& into) {
             if constexpr (detail::work::fits<stored>) {

@@ -20,9 +20,14 @@ door::door(scheduler& pool, const task_hooks& hooks, door_settings settings)
       ledger_(settings.timing) {}
 
 error_code door::offer(work_source body, const task_options* options, caller who) {
+    static constexpr task_options no_options;
     if (!options && default_max_wait_ == forever && default_timeout_ == forever && !must_keep_moving())
         return enter({.body = &body}, who);
-    const job_ptr<> task(new detached_job(options ? *options : task_options()));
+    return offer_as_job(body, options ? *options : no_options, who);
+}
+
+error_code door::offer_as_job(work_source body, const task_options& options, caller who) {
+    const job_ptr<> task(new detached_job(options));
     return enter({.body = &body, .task = task.get()}, who);
 }
 
@@ -54,7 +59,7 @@ errc door::prepare(job& task) {
     return pool_.crew().start_supervisor() ? errc{} : errc::no_thread;
 }
 
-error_code door::enter(const arrival& task, caller who) {
+[[gnu::always_inline]] inline error_code door::enter(const arrival& task, caller who) {
     const errc unprepared = task.task ? prepare(*task.task) : errc{};
     const errc reason = unprepared == errc{} ? try_admit(task) : unprepared;
     return reason == errc{} ? error_code() : turn_away(task, who, reason);

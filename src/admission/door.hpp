@@ -118,7 +118,7 @@ protected:
 
     /// Puts a task that has a place in the backlog. The place is given back unless the task went in.
     template <class Claimed>
-    void push(const arrival& task, clock::time_point now, Claimed claimed) {
+    [[gnu::always_inline]] void push(const arrival& task, clock::time_point now, Claimed claimed) {
         bool built = false;
         const scope_exit undo([&] {
             if (!built) [[unlikely]]
@@ -132,10 +132,11 @@ protected:
     }
 
 private:
+    [[gnu::noinline]] error_code offer_as_job(work_source body, const task_options& options, caller who);
     error_code enter(const arrival& task, caller who);
-    error_code turn_away(const arrival& task, caller who, errc reason);
+    [[gnu::noinline]] error_code turn_away(const arrival& task, caller who, errc reason);
     void build_job(const arrival& task, work& into, phase to);
-    void undo_entry() noexcept;
+    [[gnu::noinline]] void undo_entry() noexcept;
 
     scheduler& pool_;
     task_runner runner_;

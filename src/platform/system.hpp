@@ -11,6 +11,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -62,7 +63,9 @@ private:
 
 /// Memory that goes back to the system when freed, aligned to a cache line. Throws `std::bad_alloc`.
 void* allocate_pages(std::size_t size);
-void free_pages(void* pages, std::size_t size) noexcept;
+
+/// Frees several such blocks of one size, and may reorder the list.
+void free_pages(std::size_t size, std::span<void*> blocks) noexcept;
 
 /// The CPUs that the calling thread can keep busy, given its affinity and any quota. At least 1.
 std::size_t usable_cpus();

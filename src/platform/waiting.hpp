@@ -25,7 +25,7 @@ void store_if_changed(atomic<T>& variable, T value,
 
 /// After losing a race. Two threads that take turns at one cache line move it every time; stepping back for a
 /// while lets the winner run at full speed, which is faster for both.
-inline void back_off(unsigned races_lost) noexcept {
+[[gnu::noinline]] inline void back_off(unsigned races_lost) noexcept {
     constexpr unsigned first_pauses = 128; // About 3 µs.
     constexpr unsigned most_doublings = 3;
     pause(first_pauses << std::min(races_lost - 1, most_doublings));
@@ -115,6 +115,13 @@ public:
     void wasted() noexcept {
         skips_left_ = penalty_;
         penalty_ = std::min(4 * penalty_ + 3, most_skips);
+    }
+
+    /// After a wait of `time`. One far beyond the limit shows, without trying, that spinning still does not
+    /// pay.
+    void slept(clock::duration time) noexcept {
+        const bool was_wasted_twice = penalty_ > 3;
+        if (was_wasted_twice && time > 10 * limit) skips_left_ = std::max(skips_left_, 1U);
     }
 
 private:

@@ -8,7 +8,7 @@ namespace {
 std::unique_ptr<linked_queue> linked_queue_for(queue_kind kind) {
     if (kind == queue_kind::segmented) return nullptr;
     if (kind == queue_kind::lockfree) return make_lockfree_queue();
-    return std::make_unique<linked_queue>(kind);
+    return make_locked_queue(kind);
 }
 
 } // namespace

@@ -66,16 +66,18 @@ public:
     bool publishes_last() const noexcept { return !linked_; }
 
     /// Needs a place.
-    template <class Claimed>
-    void push(work_source source, int priority, clock::time_point stamp, Claimed claimed) {
-        if (linked_)
-            linked_->push(source, priority, stamp);
-        else
-            cells_.push(source, stamp, claimed);
+    template <class Builder, class Claimed>
+    [[gnu::always_inline]] void push(const Builder& build, int priority, clock::time_point stamp,
+                                     Claimed claimed) {
+        if (linked_) return linked_->push(build, priority, stamp);
+        const claimed_cell next = cells_.push(stamp);
+        claimed();
+        next.fill(build);
     }
 
     /// Takes a live task. If it has a node, that has been moved from `queued` to `next`.
-    bool pop(queue_end end, phase next, queued_task& into, cell_releaser& releaser) noexcept {
+    [[gnu::always_inline]] bool pop(queue_end end, phase next, queued_task& into,
+                                    cell_releaser& releaser) noexcept {
         while (linked_ ? linked_->pop(end, into) : pop_cell(into, releaser)) {
             task_node* const node = into.node();
             if (!node || node->advance(phase::queued, next)) return true;
@@ -86,10 +88,12 @@ public:
     }
 
     /// These two count dead cells as well.
-    bool seems_empty() noexcept { return linked_ ? linked_->empty() : cells_.seems_empty(); }
+    [[gnu::always_inline]] bool seems_empty() noexcept {
+        return linked_ ? linked_->seems_empty() : cells_.seems_empty();
+    }
     bool empty() const noexcept { return linked_ ? linked_->empty() : cells_.empty(); }
 
-    bool is_caught_up() const noexcept { return linked_ ? linked_->is_short() : cells_.is_caught_up(); }
+    bool is_caught_up() const noexcept { return linked_ ? linked_->is_caught_up() : cells_.is_caught_up(); }
 
     /// Says that a node has left the phase `queued` without being popped, so that its cell is dead.
     void note_dead_cell() noexcept;
@@ -107,7 +111,7 @@ private:
         return static_cast<std::int64_t>(std::min<std::size_t>(capacity(), INT64_MAX));
     }
 
-    bool pop_cell(queued_task& into, cell_releaser& releaser) noexcept {
+    [[gnu::always_inline]] bool pop_cell(queued_task& into, cell_releaser& releaser) noexcept {
         const segmented_queue::claim next = cells_.pop(releaser);
         if (!next) return false;
         into.adopt(*next.item, next.stamp);

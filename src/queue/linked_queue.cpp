@@ -7,12 +7,12 @@ namespace bellows::detail {
 void linked_queue::push(work_source source, int priority, clock::time_point stamp) {
     auto packed = std::make_unique<linked_task>();
     packed->priority = kind_ == queue_kind::priority ? priority : 0;
-    // seq_cst, paired with empty().
-    const std::size_t size = size_.fetch_add(1, std::memory_order_seq_cst) + 1;
+    // seq_cst, paired with size().
+    come_.fetch_add(1, std::memory_order_seq_cst);
     const scope_exit uncount_unless_linked([&] {
-        if (packed) size_.fetch_sub(1, std::memory_order_relaxed);
+        if (packed) count_gone();
     });
-    reserve(size);
+    reserve();
     packed->task.build(source, stamp);
     if (!packed->task.empty()) link(*packed.release());
 }
@@ -47,16 +47,6 @@ std::optional<clock::time_point> linked_queue::oldest_stamp() noexcept {
     return oldest;
 }
 
-void linked_queue::link(linked_task& packed) noexcept {
-    const std::unique_lock lock = platform::lock_briefly(mutex_);
-    insert_sorted(packed);
-}
-
-linked_task* linked_queue::unlink(queue_end end) noexcept {
-    const std::unique_lock lock = platform::lock_briefly(mutex_);
-    return take_sorted(end);
-}
-
 void linked_queue::insert_sorted(linked_task& packed) noexcept {
     if (sorted_.empty() || packed.priority <= sorted_.rbegin()->priority)
         sorted_.push_back(packed);
@@ -76,7 +66,7 @@ linked_task* linked_queue::take_sorted(queue_end end) noexcept {
 void linked_queue::discard_emptied(linked_task* packed) noexcept {
     packed->task.item().clear();
     delete packed;
-    size_.fetch_sub(1, std::memory_order_relaxed);
+    count_gone();
 }
 
 } // namespace bellows::detail

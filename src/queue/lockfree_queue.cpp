@@ -15,8 +15,8 @@ private:
     static constexpr std::size_t diverted_bit = std::size_t{1} << 31;
     static constexpr std::size_t nodes_per_reserve = 64;
 
-    void reserve(std::size_t size) override {
-        while (size > reserved_.load(std::memory_order_relaxed)) {
+    void reserve() override {
+        while (size() > reserved_.load(std::memory_order_relaxed)) {
             tasks_.reserve(nodes_per_reserve);
             reserved_.fetch_add(nodes_per_reserve, std::memory_order_relaxed);
         }

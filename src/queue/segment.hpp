@@ -1,21 +1,14 @@
 #pragma once
 
 #include "platform/system.hpp"
-#include "queue/segment_size.hpp"
+#include "queue/sizes.hpp"
 
-#include <bellows/detail/queue/work.hpp>
+#include <bellows/detail/queue/cell.hpp>
 
 #include <array>
 #include <cstdint>
 
 namespace bellows::detail {
-
-struct alignas(platform::cache_line) cell {
-    /// The item's time stamp, above the segment's parity. Every cell is written on every use of its segment,
-    /// so a parity that flips with each use tells a published item from the previous one with no clearing.
-    platform::atomic<std::uint64_t> published{0};
-    work item;
-};
 
 struct segment {
     /// Cells not yet released, plus one until the queue's head has moved on to `next`.
@@ -42,11 +35,14 @@ public:
     /// Gives the spares beyond `keep` back to the system.
     void trim(std::size_t keep = idle_reserve) noexcept;
 
+    /// For a segment that its queue never released.
     static void destroy(segment& unused) noexcept;
 
 private:
     /// What an idle pool keeps, so that ordinary bursts allocate nothing: 1 MiB.
     static constexpr std::size_t idle_reserve = 16;
+
+    segment* take_spare() noexcept;
 
     platform::mutex mutex_;
     segment* spares_ = nullptr;

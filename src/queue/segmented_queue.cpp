@@ -14,6 +14,18 @@ segmented_queue::~segmented_queue() {
     }
 }
 
+claimed_cell segmented_queue::push_again(clock::time_point stamp) {
+    claimed_cell claimed{};
+    unsigned races_lost = 0;
+    do {
+        if (tail_.load(std::memory_order_relaxed) % segment_slots == 0)
+            extend();
+        else
+            platform::back_off(++races_lost);
+    } while (!try_push(claimed, stamp));
+    return claimed;
+}
+
 segmented_queue::claim segmented_queue::pop_again(attempt failed, cell_releaser& releaser) noexcept {
     claim taken;
     for (unsigned races_lost = 0; failed != attempt::done; failed = try_pop(taken, releaser)) {
@@ -31,8 +43,8 @@ void segmented_queue::extend() {
     segment& fresh = store_.acquire();
     segment* const last = tail_segment_.load(std::memory_order_relaxed);
     (last ? last->next : first_segment_) = &fresh;
-    // Both release, paired with the loads in claim_tail() and end_position(): whoever sees this tail sees the
-    // segment and the link to it. seq_cst keeps the tail's changes in the order that claim_tail() relies on.
+    // Both release, paired with the loads in try_push() and end_position(): whoever sees this tail sees the
+    // segment and the link to it. seq_cst keeps the tail's changes in the order that try_push() relies on.
     tail_segment_.store(&fresh, std::memory_order_release);
     tail_.store(tail + 1, std::memory_order_seq_cst);
 }

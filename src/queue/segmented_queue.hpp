@@ -47,21 +47,10 @@ public:
     /// It must hold no item, and every cell must have been released.
     ~segmented_queue();
 
-    /// Calls `claimed` once the item counts as queued, then builds it. If that throws or builds nothing, the
-    /// position becomes a hole, which consumers skip.
-    template <class Claimed>
-    void push(work_source source, clock::time_point stamp, Claimed claimed) {
-        segment* home = nullptr;
-        cell& target = claim_tail(home);
-        const auto word = static_cast<std::uint64_t>(stamp.time_since_epoch().count()) << 1 | home->parity;
-        target.item.clear();
-        // The next swap of the tail waits for this cell's write, and each cell's line was last a consumer's.
-        if (&home->cells.back() - &target >= prefetch_distance)
-            platform::prefetch_for_write(&target + prefetch_distance);
-        // release, paired with wait_for_publication(): the consumer sees the whole item.
-        const scope_exit publish([&] { target.published.store(word, std::memory_order_release); });
-        claimed();
-        source.build(target.item);
+    /// The caller must `fill` the cell without delay. Throws `std::bad_alloc`.
+    [[gnu::always_inline]] claimed_cell push(clock::time_point stamp) {
+        claimed_cell claimed{};
+        return try_push(claimed, stamp) ? claimed : push_again(stamp);
     }
 
     /// Returns nothing if the queue is empty.
@@ -72,7 +61,7 @@ public:
     }
 
     /// A hint that does not read the producers' cache line while there is a backlog.
-    bool seems_empty() noexcept { return !is_visible(head_position()); }
+    [[gnu::always_inline]] bool seems_empty() noexcept { return !is_visible(head_position()); }
 
     /// Whether consumers have taken all that they know of, so that the next look reads the producers' cache
     /// line.
@@ -108,7 +97,7 @@ public:
 private:
     enum class attempt : std::uint8_t { done, at_header, lost_race, hole };
 
-    static constexpr std::ptrdiff_t prefetch_distance = 8;
+    static constexpr std::uint64_t prefetch_distance = 8;
     static constexpr std::uint64_t paused_bit = std::uint64_t{1} << 63;
     static constexpr std::uint64_t no_limit = paused_bit - 1;
 
@@ -124,8 +113,9 @@ private:
         return clock::time_point(clock::duration(word >> 1));
     }
 
-    static clock::time_point wait_for_publication(const cell& source, const segment& home) noexcept {
-        // acquire, paired with the store in push().
+    [[gnu::always_inline]] static clock::time_point wait_for_publication(const cell& source,
+                                                                         const segment& home) noexcept {
+        // acquire, paired with claimed_cell::fill().
         const auto read = [&source] { return source.published.load(std::memory_order_acquire); };
         std::uint64_t word = read();
         if ((word & 1) != home.parity) [[unlikely]] {
@@ -159,31 +149,34 @@ private:
         return attempt::done;
     }
 
-    cell& claim_tail(segment*& home) {
-        for (unsigned races_lost = 0;;) {
-            // acquire, paired with the store in extend(): tail_segment_ belongs to this tail.
-            std::uint64_t tail = tail_.load(std::memory_order_acquire);
-            if (tail % segment_slots == 0) [[unlikely]] {
-                extend();
-                continue;
-            }
-            // acquire, paired with extend(): reading a later segment makes the swap below fail.
-            home = tail_segment_.load(std::memory_order_acquire);
-            // seq_cst, paired with end_position() in a worker going to sleep. Either that worker sees this
-            // item, or this producer's next look at the wake_state sees that worker.
-            if (tail_.compare_exchange_strong(tail, tail + 1, std::memory_order_seq_cst,
-                                              std::memory_order_relaxed))
-                return cell_at(*home, tail);
-            platform::back_off(++races_lost);
-        }
+    [[gnu::always_inline]] bool try_push(claimed_cell& claimed, clock::time_point stamp) noexcept {
+        // acquire, paired with the store in extend(): tail_segment_ belongs to this tail.
+        std::uint64_t tail = tail_.load(std::memory_order_acquire);
+        if (tail % segment_slots == 0) [[unlikely]]
+            return false;
+        // acquire, paired with extend(): reading a later segment makes the swap below fail.
+        segment& home = *tail_segment_.load(std::memory_order_acquire);
+        // seq_cst, paired with end_position() in a worker going to sleep. Either that worker sees this item,
+        // or this producer's next look at the wake_state sees that worker.
+        if (!tail_.compare_exchange_strong(tail, tail + 1, std::memory_order_seq_cst,
+                                           std::memory_order_relaxed)) [[unlikely]]
+            return false;
+
+        cell& target = cell_at(home, tail);
+        target.item.clear();
+        // The next swap of the tail waits for this cell's write, and each cell's line was last a consumer's.
+        if (tail % segment_slots + prefetch_distance < segment_slots) [[likely]]
+            platform::prefetch_for_write(&target + prefetch_distance);
+        claimed = {&target, static_cast<std::uint64_t>(stamp.time_since_epoch().count()) << 1 | home.parity};
+        return true;
     }
 
-    std::uint64_t end_position() const noexcept {
-        // seq_cst, paired with claim_tail(). It also acquires the links between segments from extend().
+    [[gnu::always_inline]] std::uint64_t end_position() const noexcept {
+        // seq_cst, paired with try_push(). It also acquires the links between segments from extend().
         return std::min(tail_.load(std::memory_order_seq_cst), limit_.load(std::memory_order_relaxed));
     }
 
-    bool is_visible(std::uint64_t position) noexcept {
+    [[gnu::always_inline]] bool is_visible(std::uint64_t position) noexcept {
         // acquire and release, paired with each other: they pass on what end_position() acquired.
         if (position < visible_.load(std::memory_order_acquire)) return true;
         const std::uint64_t end = end_position();
@@ -192,7 +185,8 @@ private:
         return true;
     }
 
-    claim pop_again(attempt failed, cell_releaser& releaser) noexcept;
+    [[gnu::noinline]] claimed_cell push_again(clock::time_point stamp);
+    [[gnu::noinline]] claim pop_again(attempt failed, cell_releaser& releaser) noexcept;
     void extend();
     void leave_header() noexcept;
     void leave_header_locked() noexcept;

@@ -28,7 +28,11 @@ struct awaited_call {
 
 } // namespace
 
-void post_handler(scheduler& pool, work_source handler) { pool.post(handler); }
+claimed_cell claim_handler_cell(scheduler& pool, pin& owes_notice) {
+    return pool.claim_handler_cell(owes_notice);
+}
+
+void give_notice(scheduler& pool) noexcept { pool.notify(demand::handlers); }
 
 void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) {
     using stage = awaited_call::stage;
@@ -44,7 +48,7 @@ void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) 
     };
     const std::stop_callback give_up(pool.lifecycle().handlers_end_token(),
                                      [&] { shared->move(stage::queued, stage::given_up); });
-    pool.post([&](work& into) { into.emplace<std::decay_t<decltype(run)>>(run); });
+    post_handler(pool, [&](work& into) { into.emplace<std::decay_t<decltype(run)>>(run); });
 
     std::unique_lock lock(shared->mutex);
     shared->changed.wait(lock, [&] { return shared->now >= stage::returned; });

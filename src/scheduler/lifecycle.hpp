@@ -2,17 +2,13 @@
 
 #include "scheduler/section.hpp"
 
+#include <bellows/detail/scheduler/handlers.hpp>
 #include <bellows/stats.hpp>
 
 #include <functional>
-#include <memory>
 #include <stop_token>
 
 namespace bellows::detail {
-
-/// Keeps a pool's core in memory. A task can end the pool's life as soon as it can be taken, so a thread that
-/// still has something to do after publishing one takes a pin first.
-using pin = std::shared_ptr<const void>;
 
 /// Idleness, termination and destruction.
 ///

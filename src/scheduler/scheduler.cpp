@@ -23,7 +23,7 @@ scheduler::scheduler(scheduler_owner& owner, const options& settings, const limi
       cpus_(cpus),
       faults_(settings),
       queues_(faults_, cpus),
-      reactor_(std::move(source), faults_),
+      reactor_(std::move(source), faults_, queues_.handlers().shard_count()),
       roster_(initial, queues_.handlers()),
       lifecycle_(*this, settings.on_terminated),
       crew_(*this, settings) {
@@ -47,25 +47,16 @@ void scheduler::publish() noexcept {
     lifecycle_.publish();
 }
 
-void scheduler::post(work_source handler) {
+claimed_cell scheduler::claim_handler_cell(pin& owes_notice) {
     const thread_role& here = this_thread_role();
-    if (here.serving == this) {
-        // Also if building throws, since the hole that it leaves must be skipped by somebody.
-        const scope_exit notice([&] {
-            if (!here.polling && needs_notice(demand::handlers)) notify(demand::handlers);
-        });
-        (order() == handler_order::any ? here.self->shard : queues_.handlers().common())
-            .push(handler, {}, [] {});
-        return;
-    }
-
-    pin pinned;
-    const scope_exit notice([&] {
-        if (pinned) notify(demand::handlers);
-    });
-    queues_.handlers().common().push(handler, {}, [&] {
-        if (needs_notice(demand::handlers)) pinned = pin_core();
-    });
+    const bool is_own = here.serving == this;
+    if (is_own) here.self->feeds_itself = true;
+    const claimed_cell next =
+        (is_own && order() == handler_order::any ? here.self->shard : queues_.handlers().common()).push({});
+    // A poller gives notice of all that it has queued when its poll ends.
+    if (needs_notice(demand::handlers) && !(is_own && here.polling)) [[unlikely]]
+        take_pin(owes_notice);
+    return next;
 }
 
 void scheduler::post(errand& item) noexcept {

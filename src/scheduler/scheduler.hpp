@@ -69,7 +69,8 @@ public:
     std::size_t cpus() const noexcept { return cpus_; }
     pin pin_core() const noexcept { return owner_.pin_core(); }
 
-    void post(work_source handler);
+    /// See `claim_handler_cell`.
+    claimed_cell claim_handler_cell(pin& owes_notice);
 
     /// The caller keeps the core alive.
     void post(errand& item) noexcept;
@@ -113,6 +114,9 @@ public:
     platform::atomic<std::size_t>& workers_blocked_at_doors() noexcept { return blocked_at_doors_; }
 
 private:
+    /// Kept apart, so that a post saves few registers.
+    [[gnu::noinline]] void take_pin(pin& into) const noexcept { into = pin_core(); }
+
     // Read for every item, and seldom written.
     scheduler_owner& owner_;
     const std::size_t cpus_;

@@ -9,15 +9,20 @@
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace bellows::detail {
 
 /// Shares the reactor between any number of pollers or one sleeper. A poller beside the sleeper could take
 /// the reactor's turn at the kernel and leave nobody there.
+///
+/// Pollers count themselves in stripes, so that they write no common cache line. A poller counts itself and
+/// then looks for a sleeper; the sleeper announces itself and then looks at the counts. All four steps are
+/// seq_cst, or each could miss the other.
 class shared_reactor {
 public:
-    shared_reactor(std::unique_ptr<reactor> source, const fault_handler& faults) noexcept
-        : reactor_(std::move(source)), faults_(faults) {}
+    shared_reactor(std::unique_ptr<reactor> source, const fault_handler& faults, std::size_t stripes)
+        : reactor_(std::move(source)), faults_(faults), stripes_(stripes) {}
 
     reactor& get() const noexcept { return *reactor_; }
 
@@ -28,10 +33,14 @@ public:
     /// A thread's turn at polling. There is none while a sleeper serves the reactor.
     class turn {
     public:
-        // acquire and release, paired with those in sleep_in() and vacate(): polls and sleeps do not overlap.
-        turn(shared_reactor& shared, handler_order order) noexcept
-            : users_(&shared.users_),
-              granted_((users_->fetch_add(1, std::memory_order_acquire) & barred_by(order)) == 0) {}
+        /// To keep completions in order, pollers share one stripe and take it in turns.
+        turn(shared_reactor& shared, handler_order order, std::size_t stripe) noexcept
+            : pollers_(&shared.stripes_[order == handler_order::any ? stripe : 0].pollers) {
+            const bool is_first = pollers_->fetch_add(1, std::memory_order_seq_cst) == 0;
+            granted_ = (is_first || order == handler_order::any) &&
+                       !shared.has_sleeper_.load(std::memory_order_seq_cst);
+        }
+
         turn(const turn&) = delete;
         turn& operator=(const turn&) = delete;
         ~turn() { end(); }
@@ -40,11 +49,12 @@ public:
 
         /// The turn may end inside a poll, once that has reached the operation's handler.
         void end() noexcept {
-            if (users_) std::exchange(users_, nullptr)->fetch_sub(1, std::memory_order_release);
+            // release, paired with sleep_in(): the poll is over before the sleep begins.
+            if (pollers_) std::exchange(pollers_, nullptr)->fetch_sub(1, std::memory_order_release);
         }
 
     private:
-        platform::atomic<unsigned>* users_;
+        platform::atomic<unsigned>* pollers_;
         bool granted_;
     };
 
@@ -58,9 +68,9 @@ public:
     }
 
     /// The same for a batch. What it queues wakes nobody until it ends, so it must end.
-    bool poll_batch(handler_order order, clock::time_point now) {
+    bool poll_batch(handler_order order, std::size_t stripe, clock::time_point now) {
         constexpr unsigned batch = 64;
-        const turn own(*this, order);
+        const turn own(*this, order, stripe);
         unsigned completed = 0;
         while (completed < batch && poll_one(own, now)) ++completed;
         return completed > 0;
@@ -70,12 +80,15 @@ public:
     /// `vacate` afterwards. It gives up waiting for pollers to leave once `wanted_elsewhere()`.
     template <class Predicate>
     void sleep_in(Predicate wanted_elsewhere) {
-        users_.fetch_or(sleeper_bit, std::memory_order_relaxed);
-        bool alone = false;
-        platform::spin_until([&] {
-            return (alone = users_.load(std::memory_order_acquire) == sleeper_bit) || wanted_elsewhere();
-        });
-        if (alone) faults_.guard([this] { reactor_->wait(); });
+        has_sleeper_.store(true, std::memory_order_seq_cst);
+        for (const poller_stripe& each : stripes_) {
+            bool is_clear = false;
+            platform::spin_until([&] {
+                return (is_clear = each.pollers.load(std::memory_order_seq_cst) == 0) || wanted_elsewhere();
+            });
+            if (!is_clear) return;
+        }
+        faults_.guard([this] { reactor_->wait(); });
     }
 
     /// These two only under the scheduler's mutex, which keeps an interruption inside one sleep.
@@ -89,32 +102,36 @@ public:
         // under the reactor's lock, and waiting for that poller here would hold up the whole pool.
         if (std::exchange(interrupted_, false)) reactor_->resume();
         note_served(now);
-        users_.fetch_and(~sleeper_bit, std::memory_order_release);
+        // release, paired with a turn: the sleep is over before the next poll begins.
+        has_sleeper_.store(false, std::memory_order_release);
     }
 
     /// Asio's own mutex orders this against what a poll left in its queue.
-    bool has_sleeper() const noexcept { return (users_.load(std::memory_order_relaxed) & sleeper_bit) != 0; }
+    bool has_sleeper() const noexcept { return has_sleeper_.load(std::memory_order_relaxed); }
 
+    /// It may be early by a tenth of a millisecond.
     clock::time_point last_served() const noexcept {
         return clock::time_point(clock::duration(last_served_.load(std::memory_order_relaxed)));
     }
 
 private:
-    static constexpr unsigned sleeper_bit = 1U << 31;
-
-    /// A worker and the supervisor polling at once could reorder completions.
-    static unsigned barred_by(handler_order order) noexcept {
-        return order == handler_order::any ? sleeper_bit : ~0U;
-    }
+    struct alignas(platform::cache_line) poller_stripe {
+        platform::atomic<unsigned> pollers{0};
+    };
 
     void note_served(clock::time_point now) noexcept {
-        last_served_.store(now.time_since_epoch().count(), std::memory_order_relaxed);
+        // Seldom, since every poller reads this line.
+        constexpr std::chrono::microseconds precision{100};
+        if (now - last_served() > precision)
+            last_served_.store(now.time_since_epoch().count(), std::memory_order_relaxed);
     }
 
     std::unique_ptr<reactor> reactor_;
     const fault_handler& faults_;
+    std::vector<poller_stripe> stripes_;
     platform::atomic<bool> used_{false};
-    alignas(platform::cache_line) platform::atomic<unsigned> users_{0};
+
+    alignas(platform::cache_line) platform::atomic<bool> has_sleeper_{false};
     platform::atomic<clock::rep> last_served_{0};
     bool interrupted_ = false;
 };

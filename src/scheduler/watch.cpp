@@ -63,7 +63,7 @@ void pool_watch::relieve_reactor(clock::time_point now) noexcept {
     if (!pool_.sleepers().empty()) return pool_.sleepers().wake_one(locked);
     locked.end();
     // One batch a tick could fall behind, but polling without end would starve the timers.
-    while (io.poll_batch(pool_.order(), now) && platform::now() - now < tick_period) {
+    while (io.poll_batch(pool_.order(), 0, now) && platform::now() - now < tick_period) {
     }
 }
 

@@ -41,9 +41,10 @@ struct alignas(platform::cache_line) worker : boost::intrusive::list_base_hook<>
     const std::size_t index;
 
     // For its own thread, once that has been told to go.
-    bool has_seat = false;   ///< See `bound`.
-    bool searching = false;  ///< Counted in the `wake_state`.
-    bool publishing = false; ///< Telling the waiters of the task that it has just finished.
+    bool has_seat = false;     ///< See `bound`.
+    bool searching = false;    ///< Counted in the `wake_state`.
+    bool publishing = false;   ///< Telling the waiters of the task that it has just finished.
+    bool feeds_itself = false; ///< It has posted a handler since it last caught up with a producer.
     bool declared_blocked = false;
     worker_loop* takes_completion = nullptr; ///< Set while a poll may run one handler inline.
     errand* next_errand = nullptr;

@@ -21,6 +21,7 @@ worker_loop::worker_loop(scheduler& pool, worker& self) noexcept
       self_(self),
       tasks_(pool.tasks()),
       common_(pool.queues().handlers().common()),
+      shard_index_(self.index % pool.queues().handlers().shard_count()),
       task_cells_(pool.queues().store()),
       common_cells_(pool.queues().store()),
       own_cells_(pool.queues().store()),
@@ -42,7 +43,9 @@ void worker_loop::run() {
     for (unsigned empty_rounds = 0; may_take_work();) {
         if (run_round()) {
             empty_rounds = 0;
-            if (!std::exchange(caught_up_, false) || !self_.shard.seems_empty()) continue;
+            if (!std::exchange(caught_up_, false) || std::exchange(self_.feeds_itself, false) ||
+                !self_.shard.seems_empty())
+                continue;
         }
         // Work that is announced and cannot be taken is waiting for a thread that may need this CPU.
         if (++empty_rounds > 2) platform::yield();
@@ -66,7 +69,7 @@ void worker_loop::run() {
         ran = true;
         caught_up_ = runs_short_items() && common_.is_caught_up();
     }
-    ran |= !self_.shard.seems_empty() && run_handler(self_.shard, own_cells_);
+    ran |= run_handler(self_.shard, own_cells_);
     if (io_is_ready_) ran |= may_take_work() && poll_one(last_clock_);
     if (victim_ && (steal_quota_ > 0 || !ran)) ran |= run_stolen_handler();
     return ran;
@@ -99,7 +102,7 @@ bool worker_loop::run_task() {
 }
 
 [[gnu::always_inline]] inline bool worker_loop::run_handler(segmented_queue& queue, cell_releaser& releaser) {
-    if (!may_take_work() || !give_up_seat()) return false;
+    if (!may_take_work() || (self_.has_seat && (queue.seems_empty() || !give_up_seat()))) return false;
     const segmented_queue::claim next = queue.pop(releaser);
     if (!next) return false;
     stop_searching();
@@ -123,7 +126,7 @@ bool worker_loop::run_stolen_handler() {
 bool worker_loop::poll_one(clock::time_point now) {
     // Once the destructor has sealed the queues, no new handler may run, here either.
     if (!pool_.io().is_used() || common_.is_sealed()) return io_is_ready_ = false;
-    shared_reactor::turn own(pool_.io(), pool_.order());
+    shared_reactor::turn own(pool_.io(), pool_.order(), shard_index_);
     this_thread_role().polling = true;
     self_.takes_completion = this;
     turn_ = &own;
@@ -160,12 +163,12 @@ bool worker_loop::begin_completion() noexcept {
 void worker_loop::share_out_io(clock::time_point now) {
     // Completions taken one at a time are invisible to sleeping workers. Queueing a batch wakes them, which
     // is worth it at once if handlers are slow, and otherwise now and then in case there are many.
-    const bool wants_help =
-        pool_.needs_notice(demand::handlers) && (clock_stride_ == 1 || now - last_batch_ > help_probe_period);
+    const bool may_be_many = pool_.cpus() > 1 && now - last_batch_ > help_probe_period;
+    const bool wants_help = pool_.needs_notice(demand::handlers) && (clock_stride_ == 1 || may_be_many);
     if (!pool_.io().is_used() || (io_is_ready_ && !wants_help)) return;
     last_batch_ = now;
     this_thread_role().polling = true;
-    io_is_ready_ = pool_.io().poll_batch(pool_.order(), now);
+    io_is_ready_ = pool_.io().poll_batch(pool_.order(), shard_index_, now);
     this_thread_role().polling = false;
     if (io_is_ready_) pool_.notify_if_work();
 }

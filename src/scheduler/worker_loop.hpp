@@ -63,6 +63,7 @@ private:
     worker& self_;
     backlog& tasks_;
     segmented_queue& common_;
+    const std::size_t shard_index_;
     cell_releaser task_cells_;
     cell_releaser common_cells_;
     cell_releaser own_cells_;

@@ -47,6 +47,7 @@ worker_loop::search worker_loop::find_work() {
     if (!pool_.sleepers().sleep(self_, idle_since_)) return search::found_work;
     items_until_clock_ = clock_stride_ = 1;
     last_batch_ = last_chores_ = last_clock_ = platform::now();
+    habit_.slept(last_clock_ - now);
     return search::slept;
 }
 

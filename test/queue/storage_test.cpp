@@ -109,8 +109,9 @@ struct number_queue {
     ~number_queue() { drain(); }
 
     void push(int number) {
-        queue.push([number](work& into) { into.emplace<numbered>(std::make_unique<int>(number)); },
-                   stamp_for(number), [] {});
+        queue.push(stamp_for(number)).fill([number](work& into) {
+            into.emplace<numbered>(std::make_unique<int>(number));
+        });
     }
 
     void push_all(const std::vector<int>& numbers) {
@@ -118,7 +119,7 @@ struct number_queue {
     }
 
     void push_hole() {
-        queue.push([](work&) {}, {}, [] {});
+        queue.push({}).fill([](work&) {});
     }
 
     int pop() {
@@ -206,7 +207,7 @@ BOOST_AUTO_TEST_CASE(a_claimed_item_stays_intact_while_the_queue_moves_on) {
 
 BOOST_AUTO_TEST_CASE(an_item_that_fails_to_build_leaves_a_hole_that_is_skipped) {
     push(0);
-    BOOST_CHECK_THROW(queue.push([](work&) { throw std::runtime_error("copy"); }, {}, [] {}),
+    BOOST_CHECK_THROW(queue.push({}).fill([](work&) { throw std::runtime_error("copy"); }),
                       std::runtime_error);
     for (int i = 0; i < 2 * per_segment; ++i) push_hole();
     push(1);

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <new>
 
 namespace bellows::detail::platform {
@@ -14,6 +15,18 @@ void* allocate_pages(std::size_t size) {
     return pages;
 }
 
-void free_pages(void* pages, std::size_t size) noexcept { munmap(pages, size); }
+void free_pages(std::size_t size, std::span<void*> blocks) noexcept {
+    // Each call interrupts every core that runs the process, so neighbours go together.
+    std::ranges::sort(blocks);
+    const auto has_gap_before = [size](void* block, void* next) {
+        return static_cast<std::byte*>(block) + size != next;
+    };
+    for (auto first = blocks.begin(); first != blocks.end();) {
+        const auto last = std::adjacent_find(first, blocks.end(), has_gap_before);
+        const auto end = last == blocks.end() ? last : last + 1;
+        munmap(*first, size * static_cast<std::size_t>(end - first));
+        first = end;
+    }
+}
 
 } // namespace bellows::detail::platform

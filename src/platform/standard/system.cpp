@@ -70,7 +70,9 @@ void alarm::wait() noexcept {
 
 void* allocate_pages(std::size_t size) { return ::operator new(size, std::align_val_t{cache_line}); }
 
-void free_pages(void* pages, std::size_t) noexcept { ::operator delete(pages, std::align_val_t{cache_line}); }
+void free_pages(std::size_t, std::span<void*> blocks) noexcept {
+    for (void* each : blocks) ::operator delete(each, std::align_val_t{cache_line});
+}
 
 std::size_t usable_cpus() { return std::max(std::thread::hardware_concurrency(), 1U); }
 

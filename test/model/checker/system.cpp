@@ -139,7 +139,10 @@ void alarm::wait() noexcept {
 }
 
 void* allocate_pages(std::size_t size) { return model::allocate(size, cache_line); }
-void free_pages(void* pages, std::size_t) noexcept { model::deallocate(pages, __builtin_return_address(0)); }
+
+void free_pages(std::size_t, std::span<void*> blocks) noexcept {
+    for (void* each : blocks) model::deallocate(each, __builtin_return_address(0));
+}
 
 std::size_t usable_cpus() { return 2; }
 

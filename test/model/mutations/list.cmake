@@ -18,14 +18,15 @@ set(io pending_io_is_served_even_at_core_zero)
 
 in_file(src/queue/segmented_queue.hpp)
 mutation(share_tail_without_release ${queue} "visible_.store(end, @std::memory_order_release@)" ${relaxed})
-mutation(publish_without_release ${queue}
-    "target.published.store(word, @std::memory_order_release@)" ${relaxed})
 mutation(read_cell_without_acquire ${queue} "source.published.load(@std::memory_order_acquire@)" ${relaxed})
 mutation(read_head_without_acquire ${queue} "head = head_.load(@std::memory_order_acquire@)" ${relaxed})
 mutation(read_tail_without_acquire ${queue} "tail = tail_.load(@std::memory_order_acquire@)" ${relaxed})
 mutation(claim_head_without_acquire ${sweep} "(head, head + 1, @std::memory_order_acquire@" ${relaxed})
 mutation(claim_tail_without_seq_cst ${sleep} "(tail, tail + 1, @std::memory_order_seq_cst@" ${acq_rel})
 mutation(look_at_tail_without_seq_cst ${sleep} "std::min(tail_.load(@std::memory_order_seq_cst@)" ${acquire})
+
+in_file(include/bellows/detail/queue/cell.hpp)
+mutation(publish_without_release ${queue} "self.word, @std::memory_order_release@)" ${relaxed})
 
 in_file(src/queue/segmented_queue.cpp)
 mutation(extend_without_release ${queue} "tail_.store(tail + 1, @std::memory_order_seq_cst@)" ${relaxed})
@@ -55,7 +56,7 @@ mutation(pop_a_withdrawn_job ${withdrawal} "if (@!node@ || node->advance(" true)
 
 in_file(src/queue/linked_queue.cpp)
 mutation(count_linked_task_without_seq_cst ${sleep}
-    "size_.fetch_add(1, @std::memory_order_seq_cst@)" ${acq_rel})
+    "come_.fetch_add(1, @std::memory_order_seq_cst@)" ${acq_rel})
 
 in_file(src/platform/waiting.hpp)
 mutation(unpark_without_release ${withdrawal} "fetch_or(reasons, @std::memory_order_release@)" ${relaxed})
@@ -82,9 +83,9 @@ mutation(io_starts_no_worker ${io} "&& @pool_.roster().has_no_thread()@" false)
 in_file(src/scheduler/sleepers.cpp)
 mutation(sleep_without_second_look ${sleep} "if (@pool_.queues().has_work()@) {" false)
 
-in_file(src/scheduler/scheduler.cpp)
+in_file(src/scheduler/scheduler.hpp)
 mutation(post_without_a_pin work_may_destroy_the_pool_before_its_sender_returns
-    "pinned = @pin_core()@; });" "pin(pin(), this)")
+    "into = @pin_core()@" "pin(pin(), this)")
 
 in_file(src/scheduler/roster.hpp)
 mutation(count_without_seq_cst ${io} "(change), @std::memory_order_seq_cst@" ${acq_rel})

@@ -17,13 +17,13 @@ public:
 
     void produce(unsigned producer) {
         for (unsigned index = 0; index < per_producer; ++index) {
-            if (choose(8) == 0) queue_.push([](detail::work&) {}, {}, [] {});
+            if (choose(8) == 0) queue_.push({}).fill([](detail::work&) {});
             const unsigned number = producer * per_producer + index;
             const auto build = [&](detail::work& into) {
                 step();
                 into.emplace<item>(number);
             };
-            queue_.push(build, stamp_of(number), [] {});
+            queue_.push(stamp_of(number)).fill(build);
         }
     }
 

@@ -120,7 +120,9 @@ private:
 
     std::mutex mutex_;
     pending_operation* first_ = nullptr;
-    std::atomic<std::size_t> undelivered_{0};
+
+    /// Workers write this, and leave the line above to the context's threads.
+    alignas(platform::cache_line) std::atomic<std::size_t> undelivered_{0};
 };
 
 inline pending_operation::~pending_operation() {
