@@ -82,6 +82,7 @@ void add_wide_rows(std::vector<row>& rows) {
         rows.push_back(posted("chains:" + to_string(count), chains(count), {.baseline = 1, .best = 2}));
     for (const std::size_t items : {10U, 1'000U, 100'000U, 10'000'000U})
         rows.push_back(posted("backlog:" + to_string(items), backlog{items, usual_threads}, no_slower));
+    rows.push_back(posted("backlog:10/threads:16", backlog{10, 16}, no_slower, 16));
     rows.insert(rows.end(), {type_erased("flood", usual_flood), type_erased("fan-out", binary_tree),
                              type_erased("chain", chains(1)), under(on_one_cpu, "one-cpu/flood", usual_flood),
                              under(on_one_cpu, "one-cpu/fan-out", binary_tree),

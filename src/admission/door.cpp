@@ -121,6 +121,7 @@ void door::build_job(const arrival& task, work& into, phase to) {
 }
 
 void door::undo_entry() noexcept {
+    const pin pinned = pool_.pin_core();
     const pool_lifecycle::disposal disposing(pool_);
     ledger_.count(tally::entry_undone);
     backlog_.free_place();

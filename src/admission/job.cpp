@@ -134,7 +134,8 @@ bool job::cancel() noexcept {
     const job_ptr<> held(this);
     // A periodic job goes back and forth between the two.
     for (;;) {
-        if (cancel_if_not_started() || job_control(*this).interrupt(errc::interrupted)) return true;
+        if (job_control(*this).withdraw(errc::cancelled) || job_control(*this).interrupt(errc::interrupted))
+            return true;
         const std::uint32_t state = state_.load(std::memory_order_relaxed);
         if (phase_of(state) == phase::done || (state & (cancel_bit | timeout_bit)) != 0) return false;
     }

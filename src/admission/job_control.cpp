@@ -137,13 +137,12 @@ errc job_control::stop_running() noexcept {
 }
 
 void job_control::detach_from(scheduler& pool) noexcept {
-    job_details* const extra = details();
-    if (!extra && !plan()) return;
-    // acq_rel, paired with has_left_pool().
-    job_.state_.fetch_or(job::detached_bit, std::memory_order_acq_rel);
-    if (extra)
+    if (job_details* const extra = details()) {
+        // acq_rel, paired with has_left_pool().
+        job_.state_.fetch_or(job::detached_bit, std::memory_order_acq_rel);
         for (job_timer* each : {&extra->expiry, &extra->patience, &extra->overrun})
             each->disarm(pool.timers());
+    }
     if (plan()) plan()->detach();
 }
 

@@ -29,7 +29,7 @@ public:
     /// For the thread that has moved `task` out of the phase `from` to `done`.
     void on_withdrawn(job& task, phase from, errc why) noexcept;
 
-    /// Says whether there was anything to evict.
+    /// Says whether there was anything to evict. The caller keeps the door alive.
     bool evict(std::size_t victims);
 
     std::size_t remove_if(const std::function<bool(const task_info&)>& predicate);

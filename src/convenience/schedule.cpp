@@ -1,83 +1,15 @@
 #include "convenience/schedule.hpp"
 
 #include "admission/task_remover.hpp"
-#include "convenience/ticks.hpp"
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace bellows::detail {
 
-schedule_entry::schedule_entry(schedule& owner, job& scheduled, const timetable& when) noexcept
-    : schedule_link{{}, &scheduled},
-      schedule_(owner),
-      when_(when),
-      due_(after(platform::now(), when.first_delay)),
-      timer_(scheduled, [](job& due) { of(due).on_due(); }) {}
-
-schedule_entry& schedule_entry::of(const job& scheduled) noexcept {
-    return static_cast<schedule_entry&>(job_control::plan_of(scheduled));
-}
-
-bool schedule_entry::outlives_shutdown() const noexcept {
-    return (is_periodic() ? schedule_.periodic_jobs_ : schedule_.delayed_jobs_) == at_shutdown::keep;
-}
-
-void schedule_entry::on_due() noexcept {
-    if (!is_periodic() || !schedule_.entrance_.is_saturated()) return schedule_.due_jobs_.force(*task);
-    missed_.fetch_add(1, std::memory_order_relaxed);
-    timer_.arm(schedule_.entrance_.pool().timers(), move_to_next_tick());
-}
-
-clock::time_point schedule_entry::move_to_next_tick() noexcept {
-    const clock::time_point now = platform::now();
-    if (when_.repeats == timetable::repeat::with_fixed_delay) return due_ = after(now, when_.period);
-    const tick next = next_tick(due_, when_.period, now);
-    missed_.fetch_add(next.missed, std::memory_order_relaxed);
-    return due_ = next.due;
-}
-
-bool schedule_entry::reports_exceptions() const noexcept {
-    return is_periodic() && when_.on_exception == periodic_error::report;
-}
-
-bool schedule_entry::repeats(bool threw) noexcept {
-    runs_.fetch_add(1, std::memory_order_relaxed);
-    return threw ? reports_exceptions() : is_periodic();
-}
-
-bool schedule_entry::rewind() noexcept {
-    scheduler& pool = schedule_.entrance_.pool();
-    const clock::time_point due = move_to_next_tick();
-    {
-        // Under the mutex, a shutdown either is seen here or finds the job rewound.
-        const std::lock_guard lock(schedule_.mutex_);
-        const bool is_excluded = pool.lifecycle().state() != pool_state::running && !outlives_shutdown();
-        if (is_excluded || schedule_.is_closing_ || pool.lifecycle().stopped() ||
-            !job_control(*task).try_rewind())
-            return false;
-    }
-    timer_.arm(pool.timers(), due);
-    return true;
-}
-
-void schedule_entry::detach() noexcept {
-    scheduler& pool = schedule_.entrance_.pool();
-    timer_.disarm(pool.timers());
-    {
-        const std::lock_guard lock(schedule_.mutex_);
-        if (!is_linked()) return;
-        schedule_.entries_.erase(schedule_.entries_.iterator_to(*this));
-        --schedule_.size_;
-    }
-    if (holds_pool_open()) pool.outstanding().finished();
-    // Never the last reference: whoever ends a job has one.
-    intrusive_ptr_release(task);
-}
-
 schedule::schedule(pool_door& entrance, const task_hooks& hooks, door_settings settings, const options& rules)
     : entrance_(entrance),
-      due_jobs_(entrance.pool(), hooks, std::move(settings), unbounded),
+      pool_(entrance.pool()),
+      due_jobs_(pool_, hooks, std::move(settings), unbounded),
       delayed_jobs_(rules.delayed_jobs),
       periodic_jobs_(rules.periodic_jobs) {}
 
@@ -87,65 +19,143 @@ std::size_t schedule::size() {
 }
 
 void schedule::add(job& task, const timetable& when) {
-    if (when.repeats != timetable::repeat::never && when.period.count() <= 0)
+    const bool is_periodic = when.repeats != timetable::repeat::never;
+    if (is_periodic && when.period.count() <= 0)
         throw std::invalid_argument("bellows: the period of a periodic job must be positive");
 
-    // The job may run, and destroy the pool, before this returns.
-    const std::shared_ptr<door> pinned = due_jobs_.share();
-    scheduler& pool = entrance_.pool();
-    job_control control(task);
-    auto plan = std::make_unique<schedule_entry>(*this, task, when);
+    const clock::time_point due = after(platform::now(), when.first_delay);
+    auto plan = is_periodic ? std::make_unique<periodic_entry>(*this, task, when, due)
+                            : std::make_unique<schedule_entry>(*this, task, when.repeats);
     schedule_entry& entry = *plan;
+    job_control control(task);
     control.set_plan(std::move(plan));
 
     const auto refuse = [&](errc why) {
         control.withdraw(why);
         throw rejected_execution(why, entrance_.describe());
     };
-    if (due_jobs_.prepare(task) != errc{} || !pool.crew().start_supervisor()) refuse(errc::no_thread);
+    // The job may run, and destroy the pool, before this returns. Once prepared, it keeps the core in memory.
+    if (due_jobs_.prepare(task) != errc{} || !pool_.crew().start_supervisor()) refuse(errc::no_thread);
 
     // Counted before the look at the door, so that a join that is closing it sees one or the other.
-    if (entry.holds_pool_open()) pool.outstanding().started();
+    if (holds_pool_open(entry)) pool_.outstanding().started();
     std::unique_lock lock(mutex_);
     if (due_jobs_.tasks().places().closed()) {
         lock.unlock();
-        if (entry.holds_pool_open()) pool.outstanding().finished();
+        if (holds_pool_open(entry)) pool_.outstanding().finished();
         refuse(errc::shut_down);
     }
     intrusive_ptr_add_ref(&task);
-    entries_.push_back(entry);
     ++size_;
-    const clock::time_point due = entry.due_;
+    if (when.first_delay.count() > 0) return make_pending(entry, due);
+    list(entry, place::released);
     lock.unlock();
+    entry.fire();
+}
 
-    if (when.first_delay.count() <= 0)
-        entry.on_due();
-    else
-        entry.timer_.arm(pool.timers(), due);
+bool schedule::repeat(schedule_entry& entry, phase from, clock::time_point due) noexcept {
+    // Under the mutex, a shutdown either is seen here or finds the job pending.
+    const std::lock_guard lock(mutex_);
+    const bool is_excluded = pool_.lifecycle().state() != pool_state::running && !outlives_shutdown(entry);
+    if (entry.place_ == place::nowhere || is_excluded || is_closing_ || pool_.lifecycle().stopped())
+        return false;
+    if (from == phase::running && !job_control(*entry.task).try_rewind()) return false;
+    take_out(entry);
+    make_pending(entry, due);
+    return true;
+}
+
+void schedule::remove(schedule_entry& entry) noexcept {
+    {
+        const std::lock_guard lock(mutex_);
+        if (entry.place_ == place::nowhere) return;
+        take_out(entry);
+        --size_;
+    }
+    if (holds_pool_open(entry)) pool_.outstanding().finished();
+    // Never the last reference: whoever ends a job has one.
+    intrusive_ptr_release(entry.task);
+}
+
+void schedule::make_pending(schedule_entry& entry, clock::time_point due) noexcept {
+    entry.place_ = place::pending;
+    pending_.insert(entry, due);
+    if (due < alarm_time_) set_alarm(due);
+}
+
+void schedule::list(schedule_entry& entry, place as) noexcept {
+    entry.place_ = as;
+    listed_.push_back(entry);
+}
+
+void schedule::take_out(schedule_entry& entry) noexcept {
+    if (std::exchange(entry.place_, place::nowhere) != place::pending) {
+        listed_.erase(listed_.iterator_to(entry));
+        return;
+    }
+    pending_.erase(entry);
+    if (pending_.next_look() == never) set_alarm(never);
+}
+
+void schedule::set_alarm(clock::time_point when) noexcept {
+    alarm_time_ = when;
+    when == never ? pool_.timers().disarm(alarm_) : pool_.timers().arm(alarm_, when);
+}
+
+void schedule::release_due_jobs() noexcept {
+    // The clock is read once, or a short period could keep the supervisor from its other timers.
+    for (const clock::time_point now = platform::now();;) {
+        std::unique_lock lock(mutex_);
+        auto* const due = static_cast<schedule_entry*>(pending_.pop_due(now));
+        if (!due) return set_alarm(pending_.next_look());
+        list(*due, place::released);
+        const job_ptr<> held(due->task);
+        lock.unlock();
+        due->fire();
+    }
+}
+
+template <class Predicate>
+void schedule::set_aside(Predicate is_chosen) noexcept {
+    const std::lock_guard lock(mutex_);
+    const clock::time_point now = platform::now();
+    pending_
+        .extract_if([&](const timer& each) {
+            return is_chosen(static_cast<const schedule_entry&>(each), each.due() <= now);
+        })
+        .clear_and_dispose(
+            [this](timer* each) { list(static_cast<schedule_entry&>(*each), place::set_aside); });
+    set_alarm(pending_.next_look());
 }
 
 template <class Visitor>
-void schedule::for_each_job(Visitor visit) {
+void schedule::for_each_listed(Visitor visit) {
     schedule_link bookmark;
-    const auto next = [&]() -> job_ptr<> {
-        const std::lock_guard lock(mutex_);
-        auto each = bookmark.is_linked() ? entries_.erase(entries_.iterator_to(bookmark)) : entries_.begin();
-        while (each != entries_.end() && !each->task) ++each;
-        if (each == entries_.end()) return nullptr;
-        entries_.insert(std::next(each), bookmark);
-        return each->task;
-    };
-    const scope_exit remove_bookmark([&] {
-        const std::lock_guard lock(mutex_);
-        if (bookmark.is_linked()) entries_.erase(entries_.iterator_to(bookmark));
-    });
-    while (const job_ptr<> each = next()) visit(*each, schedule_entry::of(*each));
+    std::unique_lock lock(mutex_);
+    for (auto next = listed_.begin(); next != listed_.end();) {
+        const auto& link = static_cast<const schedule_link&>(*next++);
+        if (!link.task) continue;
+        const auto& entry = static_cast<const schedule_entry&>(link);
+        const place found = entry.place_;
+
+        listed_.insert(next, bookmark);
+        const scope_exit go_on([&] {
+            lock.lock();
+            next = listed_.erase(listed_.iterator_to(bookmark));
+        });
+        const job_ptr<> held(link.task);
+        lock.unlock();
+        visit(*held, entry, found);
+    }
 }
 
 void schedule::cancel_excluded_by_shutdown() noexcept {
-    for_each_job([now = platform::now()](job& task, const schedule_entry& entry) {
-        if (!entry.outlives_shutdown() && (entry.is_periodic() || entry.due_ > now))
-            task.cancel_if_not_started();
+    const auto is_excluded = [this](const schedule_entry& entry, bool is_due) {
+        return !outlives_shutdown(entry) && (entry.is_periodic() || !is_due);
+    };
+    set_aside(is_excluded);
+    for_each_listed([&](job& task, const schedule_entry& entry, place found) {
+        if (is_excluded(entry, found == place::released)) task.cancel_if_not_started();
     });
 }
 
@@ -154,21 +164,22 @@ void schedule::cancel_not_yet_due() noexcept {
         const std::lock_guard lock(mutex_);
         is_closing_ = true;
     }
-    for_each_job([&pool = entrance_.pool(), now = platform::now()](job& task, schedule_entry& entry) {
-        if (entry.is_periodic() || entry.due_ > now || pool.lifecycle().stopped()) {
+    const auto is_excluded = [this](const schedule_entry& entry, bool is_due) {
+        return entry.is_periodic() || !is_due || pool_.lifecycle().stopped();
+    };
+    set_aside(is_excluded);
+    release_due_jobs();
+    for_each_listed([&](job& task, const schedule_entry& entry, place found) {
+        if (is_excluded(entry, found == place::released))
             task.cancel_if_not_started();
-            return;
-        }
-        // It is due. Queue it, unless another thread is about to.
-        platform::spin_until([&] {
-            if (entry.timer_.disarm(pool.timers())) entry.on_due();
-            return task.current_phase() != phase::outside;
-        });
+        else // Another thread may be about to queue it.
+            platform::spin_until([&] { return task.current_phase() != phase::outside; });
     });
 }
 
 void schedule::hand_back_not_yet_due(std::vector<bellows::task>& into) {
-    for_each_job([&](job& task, const schedule_entry&) {
+    set_aside([](const schedule_entry&, bool) { return true; });
+    for_each_listed([&](job& task, const schedule_entry&, place) {
         queued_task& next = task_access::append_to(into);
         if (task_remover(due_jobs_).hand_back_outsider(task))
             next.item().emplace<node_reference>(&task);
@@ -176,8 +187,5 @@ void schedule::hand_back_not_yet_due(std::vector<bellows::task>& into) {
             into.pop_back();
     });
 }
-
-std::uint64_t runs_of(const job& periodic) noexcept { return schedule_entry::of(periodic).runs(); }
-std::uint64_t missed_ticks_of(const job& periodic) noexcept { return schedule_entry::of(periodic).missed(); }
 
 } // namespace bellows::detail

@@ -6,8 +6,6 @@
 
 namespace bellows::detail::platform {
 
-clock::time_point now() noexcept { return clock::now(); }
-
 void pause() noexcept {
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();

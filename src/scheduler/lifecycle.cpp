@@ -18,7 +18,7 @@ pool_lifecycle::hold::~hold() {
 
 // The count is seq_cst throughout: see `bound`.
 pool_lifecycle::disposal::disposal(scheduler& pool) noexcept
-    : life_(pool.lifecycle()), pin_(pool.pin_core()), outer_(std::exchange(innermost(), this)) {
+    : life_(pool.lifecycle()), outer_(std::exchange(innermost(), this)) {
     life_.disposals_.fetch_add(1, std::memory_order_seq_cst);
 }
 

@@ -115,7 +115,8 @@ private:
     scheduler& pool_;
 };
 
-/// Keeps the pool from being reported idle while a task that left the queue unrun is being disposed of.
+/// Keeps the pool from being reported idle while a task that left the queue unrun is being disposed of. The
+/// caller keeps the core alive.
 class pool_lifecycle::disposal {
 public:
     explicit disposal(scheduler& pool) noexcept;
@@ -131,7 +132,6 @@ private:
     void end() noexcept;
 
     pool_lifecycle& life_;
-    pin pin_;
     disposal* outer_;
     bool ended_ = false;
 };

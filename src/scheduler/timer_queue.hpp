@@ -17,6 +17,9 @@ public:
     /// Called on the supervisor's thread, under no lock, after the timer was disarmed.
     virtual void fire() noexcept = 0;
 
+    /// For whoever guards the queue that it is in. A time that had passed may read a little later.
+    clock::time_point due() const noexcept { return clock::time_point(clock::duration(due_)); }
+
 protected:
     timer() = default;
     ~timer() = default;
@@ -33,6 +36,8 @@ private:
 /// A timer lies in the bucket numbered for the highest bit in which its time differs from `base_`.
 class timer_queue {
 public:
+    using timer_list = boost::intrusive::list<timer, boost::intrusive::constant_time_size<false>>;
+
     void insert(timer& entry, clock::time_point due) noexcept {
         entry.due_ = std::max(ticks(due), base_);
         file(entry);
@@ -68,9 +73,23 @@ public:
         return nullptr;
     }
 
-private:
-    using timer_list = boost::intrusive::list<timer, boost::intrusive::constant_time_size<false>>;
+    /// Removes the timers that satisfy `is_chosen`, and returns them in order of time.
+    template <class Predicate>
+    timer_list extract_if(Predicate is_chosen) noexcept {
+        timer_list chosen;
+        for (bucket& each : buckets_) {
+            for (auto next = each.timers.begin(); next != each.timers.end();) {
+                timer& entry = *next++;
+                if (!is_chosen(entry)) continue;
+                erase(entry);
+                chosen.push_back(entry);
+            }
+        }
+        chosen.sort([](const timer& a, const timer& b) { return a.due_ < b.due_; });
+        return chosen;
+    }
 
+private:
     struct bucket {
         timer_list timers;
         std::uint64_t earliest = 0; ///< Of those it has held since it was last empty.

@@ -10,7 +10,8 @@ file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
     ${PROJECT_SOURCE_DIR}/src/scheduler/*.cpp
     ${PROJECT_SOURCE_DIR}/src/admission/*.cpp
     ${PROJECT_SOURCE_DIR}/src/pool/*.cpp)
-list(APPEND library_sources convenience/schedule.cpp convenience/stats.cpp platform/error.cpp platform/text.cpp)
+list(APPEND library_sources
+    convenience/schedule.cpp convenience/schedule_entry.cpp convenience/stats.cpp platform/error.cpp platform/text.cpp)
 file(GLOB scenario_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} scenarios/*.cpp)
 
 # One translation unit, so that the common headers are compiled once. The include path decides which

@@ -21,13 +21,16 @@ timespec to_timespec(clock::time_point when) noexcept {
     return {.tv_sec = nanoseconds / std::nano::den, .tv_nsec = nanoseconds % std::nano::den};
 }
 
-} // namespace
-
-clock::time_point coarse_now() noexcept {
+clock::time_point read_clock(clockid_t which) noexcept {
     timespec time{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    clock_gettime(which, &time);
     return clock::time_point(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
 }
+
+} // namespace
+
+clock::time_point now() noexcept { return read_clock(CLOCK_MONOTONIC); }
+clock::time_point coarse_now() noexcept { return read_clock(CLOCK_MONOTONIC_COARSE); }
 
 void wait_on(const atomic<std::uint32_t>& word, std::uint32_t expected, clock::time_point deadline) noexcept {
     // Only the bitset form takes an absolute time.

@@ -31,6 +31,7 @@ waiting_place& place_of(const void* word) noexcept {
 
 } // namespace
 
+clock::time_point now() noexcept { return clock::now(); }
 clock::time_point coarse_now() noexcept { return now(); }
 
 void wait_on(const atomic<std::uint32_t>& word, std::uint32_t expected, clock::time_point deadline) noexcept {

@@ -139,7 +139,8 @@ mutation(hand_back_without_waiting_for_entrants shutdown_now_hands_back_every_ta
 
 in_file(src/admission/pool_door.cpp)
 mutation(publish_before_lending_a_seat ${hand_off} "if (@finisher@)" nullptr)
-mutation(refuse_without_second_look ${hand_off} "if (@seen.threads == pool().roster().threads()@)" true)
+mutation(refuse_without_second_look hand_off_never_refuses_for_a_worker_that_is_retiring
+    "if (@seen.threads == pool().roster().threads()@)" true)
 
 in_file(src/admission/lane_door.cpp)
 mutation(free_a_slot_without_second_look ${lane}

@@ -23,6 +23,11 @@ BELLOWS_SCENARIO(hand_off_never_refuses_a_lone_sequential_caller) {
     for (int i = 0; i < 3; ++i) check(succeeds(submit(workers, [] {})), "a lone caller is never refused");
 }
 
+BELLOWS_SCENARIO(hand_off_never_refuses_for_a_worker_that_is_retiring) {
+    pool workers({.core_threads = 0, .max_threads = 1, .keep_alive = 0s, .capacity = 0});
+    for (int i = 0; i < 2; ++i) check(succeeds(submit(workers, [] {})), "a lone caller is never refused");
+}
+
 BELLOWS_SCENARIO(a_handed_off_task_has_a_worker) {
     counter runs;
     pool workers(bounded(0, abort_policy{}));
