@@ -35,6 +35,7 @@ void scheduler::publish() noexcept {
     for (const demand kind : {demand::tasks, demand::handlers})
         if (crew_.may_start_for(kind) || (crew_.may_grow_for(kind) && !watch_.is_on()))
             flags |= wake_state::wanted_by(kind);
+    if (sleepers_.awake() >= cpus_) flags |= wake_state::crowded;
     wake_.set_flags(flags);
 
     using platform::store_if_changed;
@@ -80,7 +81,7 @@ bool scheduler::try_post(errand& item) noexcept {
 void scheduler::notify(demand kind) noexcept {
     section locked(*this);
     if (lifecycle_.is_exiting() || wake_.has_searcher()) return;
-    if (!sleepers_.empty()) return sleepers_.wake_one(locked);
+    if (!sleepers_.empty()) return sleepers_.wake_for_work(locked);
 
     // A task may already have the seat of a worker that is starting.
     if (crew_.may_start_for(kind) && (kind == demand::handlers || tasks().places().excess() > 0))

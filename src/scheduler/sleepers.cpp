@@ -4,7 +4,7 @@
 
 namespace bellows::detail {
 
-bool sleeping_workers::has_everybody() const noexcept { return stack_.size() == pool_.roster().members(); }
+std::size_t sleeping_workers::awake() const noexcept { return pool_.roster().members() - stack_.size(); }
 
 void sleeping_workers::rouse(worker& sleeper) noexcept {
     // The waker does the accounting, so that the next producer does not wake a second worker for nothing.
@@ -29,6 +29,12 @@ void sleeping_workers::wake(section& locked, worker& sleeper) noexcept {
 
 void sleeping_workers::wake_all(section& locked) noexcept {
     while (!empty()) wake_one(locked);
+}
+
+void sleeping_workers::wake_for_work(section& locked) noexcept {
+    std::size_t wanted = std::min({awake() + 1, stack_.size(), pool_.cpus()});
+    if (wanted > 1) wanted = std::clamp<std::size_t>(pool_.queues().size(), 1, wanted);
+    for (; wanted > 0; --wanted) wake_one(locked);
 }
 
 void sleeping_workers::wake_reactor_sleeper() noexcept {

@@ -23,7 +23,8 @@ public:
     // Under the scheduler's mutex.
 
     bool empty() const noexcept { return stack_.empty(); }
-    bool has_everybody() const noexcept;
+    std::size_t awake() const noexcept;
+    bool has_everybody() const noexcept { return awake() == 0; }
     bool is_in_reactor(const worker& one) const noexcept { return &one == in_reactor_; }
     bool serves_reactor() const noexcept { return in_reactor_ != nullptr; }
 
@@ -36,6 +37,10 @@ public:
     /// Needs a sleeper.
     void wake_one(section& locked) noexcept { wake(locked, stack_.back()); }
     void wake_all(section& locked) noexcept;
+
+    /// Needs a sleeper. If much work waits, it doubles the workers that are awake, since a line of workers
+    /// that each wake the next is as slow as it is long.
+    void wake_for_work(section& locked) noexcept;
 
     /// For a worker that is running again, whether or not anybody woke it.
     void count_as_awake(worker& self) noexcept;

@@ -23,6 +23,7 @@ public:
     using flags = std::uint32_t;
 
     static constexpr flags sleepers = 1U << 28;
+    static constexpr flags crowded = 1U << 31; ///< As many workers are awake as there are CPUs.
     static constexpr flags wanted_by(demand kind) noexcept {
         return kind == demand::tasks ? 1U << 29 : 1U << 30;
     }
@@ -43,7 +44,8 @@ public:
         return (word_.fetch_sub(1, std::memory_order_seq_cst) & searchers_mask) == 1;
     }
 
-    /// One searcher at a time may spin or doze. This is only a hint, and orders nothing.
+    /// These three are only hints, and order nothing. One searcher at a time may spin or doze.
+    bool is_crowded() const noexcept { return (word_.load(std::memory_order_relaxed) & crowded) != 0; }
     bool try_become_spinner() noexcept { return !has_spinner_.exchange(true, std::memory_order_relaxed); }
     void stop_spinning() noexcept { has_spinner_.store(false, std::memory_order_relaxed); }
 

@@ -24,6 +24,9 @@ public:
     bool has_handlers() const noexcept { return !errands_.empty() || !handlers_.empty(); }
     bool has_work() const noexcept { return has_handlers() || !tasks_->empty(); }
 
+    /// Of handlers and tasks.
+    std::size_t size() const noexcept { return handlers_.size() + tasks_->places().occupied(); }
+
     void run_errands() {
         while (errand* const next = errands_.pop()) faults_.guard([next] { next->run_errand(); });
     }

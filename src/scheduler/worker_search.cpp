@@ -61,21 +61,29 @@ bool worker_loop::has_own_work() noexcept {
 }
 
 bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
+    // With every CPU taken by a worker, the thread that would bring the work may be waiting for this one.
+    // A long batch shows that it is not.
+    const bool gives_way = batch < longest_stride && pool_.wake().is_crowded();
+    const auto pass_time = [gives_way] {
+        gives_way ? platform::yield() : platform::pause();
+        return platform::now();
+    };
+
     clock::time_point now = start;
     if (batch >= flood_batch && self_.shard.seems_empty())
-        while ((now = platform::now()) - start < flood_wait) platform::pause();
+        while (now - start < flood_wait) now = pass_time();
 
-    for (clock::time_point surveyed = start; !has_own_work(); now = platform::now()) {
+    for (clock::time_point surveyed = start;; now = pass_time()) {
         if (now - start >= platform::spin_habit::limit) {
             habit_.wasted();
             return false;
         }
+        if (has_own_work()) break;
         if (now - surveyed >= survey_period) {
             surveyed = now;
             if (survey_shards() == survey::victim) break;
         }
         if (poll_one(now)) break;
-        platform::pause();
     }
     habit_.paid();
     return true;
