@@ -81,8 +81,9 @@ struct batch {
 
     void end_all() {
         std::erase_if(futures, [](const future<T>& each) { return !each.valid(); });
-        for (const future<T>& each : futures) each.cancel_if_not_started();
-        for (const future<T>& each : futures) each.cancel();
+        cancel_jobs([this](auto action) {
+            for (const future<T>& each : futures) action(future_access::job_of(each));
+        });
         for (const future<T>& each : futures) each.wait();
     }
 

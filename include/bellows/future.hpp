@@ -29,18 +29,6 @@ constexpr bool really_copyable() noexcept {
     return std::is_copy_constructible_v<T>;
 }
 
-/// Moves the value out, for good.
-struct consume_value {
-    static std::exception_ptr failure(job& task) noexcept { return task.take_failure(); }
-    template <class T>
-    static T from(value_job<T>& task) {
-        if (!task.value) throw std::logic_error("bellows: the future's value was already moved out");
-        T value(std::move(*task.value));
-        task.value.reset();
-        return value;
-    }
-};
-
 /// Leaves the value for the next reader if it can be copied.
 struct share_value {
     static std::exception_ptr failure(job& task) noexcept { return task.failure(); }

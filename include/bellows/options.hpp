@@ -157,17 +157,15 @@ struct lane_options {
 };
 
 /// Exactly `threads` threads and an unbounded queue.
-inline options fixed(std::size_t threads) { return {.core_threads = threads, .max_threads = threads}; }
+BELLOWS_DECL options fixed(std::size_t threads);
 
 /// No queue: a thread for each task that finds none idle, up to `max_threads`, each kept for a minute.
-inline options cached(std::size_t max_threads = 1024) {
-    return {.core_threads = 0, .max_threads = max_threads, .capacity = 0};
-}
+BELLOWS_DECL options cached(std::size_t max_threads = 1024);
 
 /// One thread, which runs tasks strictly in order.
-inline options single() { return fixed(1); }
+BELLOWS_DECL options single();
 
 /// `threads` threads for scheduled jobs. Every pool can schedule, so this is `fixed` under Java's name.
-inline options scheduled(std::size_t threads) { return fixed(threads); }
+BELLOWS_DECL options scheduled(std::size_t threads);
 
 } // namespace bellows

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <bellows/detail/admission/job.hpp>
 #include <bellows/detail/config.hpp>
-#include <bellows/detail/scheduler/reactor.hpp>
 #include <bellows/options.hpp>
 #include <bellows/stats.hpp>
 #include <bellows/task.hpp>
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace bellows {
@@ -78,8 +77,7 @@ public:
     pool_stats stats() const;
 
 protected:
-    pool_control(options settings, std::unique_ptr<detail::reactor> reactor);
-    pool_control(std::size_t threads, std::unique_ptr<detail::reactor> reactor);
+    explicit pool_control(std::shared_ptr<detail::core> made) noexcept : core_(std::move(made)) {}
     ~pool_control() = default;
 
     /// The work of `thread_pool`'s destructor.

@@ -35,24 +35,17 @@ public:
     using executor_type = basic_executor<>;
 
     /// A pool with the default options. No constructor starts a thread.
-    thread_pool() : thread_pool(options{}) {}
+    thread_pool() : thread_pool(detail::make_core(new_context())) {}
 
     /// A pool of `threads` threads. With 0, work runs on attached threads only.
     ///
     /// @par Errors
     /// `std::invalid_argument` above `thread_limit`.
-    thread_pool(std::size_t threads)
-        : pool_control(threads, std::make_unique<detail::pool_context>()), doors(detail::door_of(core())) {
-        context_.bind(*this, detail::scheduler_of(core()));
-    }
+    thread_pool(std::size_t threads) : thread_pool(detail::make_core(new_context(), threads)) {}
 
     /// @par Errors
     /// `std::invalid_argument`, naming the field and the fix.
-    explicit thread_pool(options settings)
-        : pool_control(std::move(settings), std::make_unique<detail::pool_context>()),
-          doors(detail::door_of(core())) {
-        context_.bind(*this, detail::scheduler_of(core()));
-    }
+    explicit thread_pool(const options& settings) : thread_pool(detail::make_core(new_context(), settings)) {}
 
     /// Closes the doors, requests stop, and waits for every accepted task and for the handlers already
     /// queued. Scheduled jobs not yet due are cancelled; later handlers and pending I/O are destroyed. It may
@@ -133,6 +126,13 @@ public:
     }
 
 private:
+    static std::unique_ptr<detail::reactor> new_context() { return std::make_unique<detail::pool_context>(); }
+
+    explicit thread_pool(std::shared_ptr<detail::core> made) noexcept
+        : pool_control(std::move(made)), doors(detail::door_of(core())) {
+        context_.bind(*this, detail::scheduler_of(core()));
+    }
+
     template <class Handle, class T, class F>
     Handle schedule(F&& task, const task_options& options, const detail::timetable& when) {
         auto job = detail::make_job<T>(std::forward<F>(task), options);

@@ -136,8 +136,7 @@ std::string door::describe() const {
 
 std::vector<task_info> door::queued_tasks() {
     std::vector<task_info> infos;
-    for (const auto& node : backlog_.list())
-        infos.push_back(node ? job_control(*job_control::of(node.get())).info() : task_info());
+    for (const auto& node : backlog_.list()) infos.push_back(node ? job_control(*node).info() : task_info());
     return infos;
 }
 

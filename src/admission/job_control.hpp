@@ -86,9 +86,8 @@ struct stop_link : block_allocated {
 /// current phase.
 class job_control {
 public:
-    explicit job_control(job& task) noexcept : job_(task) {}
-
     /// Every node in a backlog is a job.
+    explicit job_control(task_node& task) noexcept : job_(*of(&task)) {}
     static job* of(task_node* node) noexcept { return static_cast<job*>(node); }
 
     static job_plan& plan_of(const job& scheduled) noexcept { return *scheduled.plan_; }

@@ -138,8 +138,7 @@ bool overflow_handler::suspend_for_room(const arrival& task, duration limit) {
     job_details& details = control.ensure_details();
     control.keep_door_alive();
     if (limit.count() <= 0 || (limit != forever && !door_.pool().crew().start_supervisor())) return false;
-    task.give_job_its_body();
-    if (!room_.suspend(details)) return false;
+    if (!room_.suspend(task)) return false;
 
     details.expiry.arm(door_.pool().timers(), details.expires);
     if (limit != forever) details.patience.arm(door_.pool().timers(), after(platform::now(), limit));

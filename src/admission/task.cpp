@@ -20,13 +20,11 @@ task& task::operator=(task&& other) noexcept {
 }
 
 task::~task() {
-    if (content_ && content_->node())
-        job_control(*job_control::of(content_->node())).withdraw(errc::shut_down);
+    if (content_ && content_->node()) job_control(*content_->node()).withdraw(errc::shut_down);
 }
 
 task_info task::info() const {
-    return content_ && content_->node() ? job_control(*job_control::of(content_->node())).info()
-                                        : task_info();
+    return content_ && content_->node() ? job_control(*content_->node()).info() : task_info();
 }
 
 void task::operator()() {

@@ -79,7 +79,7 @@ std::size_t task_remover::remove_if(const std::function<bool(const task_info&)>&
     for (const auto& node : backlog_.list()) {
         has_anonymous |= !node;
         if (!node) continue;
-        job_control control(*job_control::of(node.get()));
+        job_control control(*node);
         if (predicate(control.info()) && control.withdraw_from(phase::queued, errc::cancelled)) ++removed;
     }
     if (!has_anonymous || !predicate(task_info())) return removed;
@@ -118,8 +118,7 @@ bool task_remover::hand_back_outsider(job& task) noexcept {
 
 void task_remover::fail_awaited(errc why) {
     for (const auto& node : backlog_.list())
-        if (node && job_control(*job_control::of(node.get())).has_waiter())
-            job_control(*job_control::of(node.get())).withdraw_from(phase::queued, why);
+        if (node && job_control(*node).has_waiter()) job_control(*node).withdraw_from(phase::queued, why);
 }
 
 std::size_t remove_tasks_if(door& entrance, const std::function<bool(const task_info&)>& predicate) {

@@ -28,12 +28,21 @@ void waiting_room::wake_blocked() noexcept {
     woken_.notify_all();
 }
 
-bool waiting_room::suspend(job_details& waiter) noexcept {
-    const std::lock_guard lock(mutex_);
-    if (line_.size() >= max_suspended_) return false;
-    if (!waiter.owner.advance(phase::outside, phase::waiting)) return true;
-    intrusive_ptr_add_ref(&waiter.owner);
-    line_.push_back(waiter);
+bool waiting_room::suspend(const arrival& task) {
+    std::unique_lock lock(mutex_);
+    if (line_.size() + promised_ >= max_suspended_) return false;
+    if (task.body) {
+        ++promised_;
+        lock.unlock();
+        const scope_exit relock([&] {
+            lock.lock();
+            --promised_;
+        });
+        task.give_job_its_body();
+    }
+    if (!task.task->advance(phase::outside, phase::waiting)) return true;
+    intrusive_ptr_add_ref(task.task);
+    line_.push_back(*job_control(*task.task).details());
     suspended_count_.store(line_.size(), std::memory_order_relaxed);
     return true;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admission/job_control.hpp"
+#include "admission/arrival.hpp"
 #include "platform/waiting.hpp"
 
 #include <boost/intrusive/list.hpp>
@@ -26,8 +26,8 @@ public:
     bool block(std::uint64_t round_seen, clock::time_point deadline);
     void wake_blocked() noexcept;
 
-    /// Puts a job in the phase `outside` at the end of the line, unless the line is full.
-    bool suspend(job_details& waiter) noexcept;
+    /// Puts a job in the phase `outside` at the end of the line. A full line leaves its callable alone.
+    bool suspend(const arrival& task);
 
     /// Does nothing if it is not in line.
     void remove(job_details& waiter) noexcept;
@@ -46,6 +46,7 @@ private:
     platform::condition_variable woken_;
     std::uint64_t round_ = 0;
     std::size_t blocked_ = 0;
+    std::size_t promised_ = 0; ///< Places in line kept for jobs that are being given their callables.
     bool serving_ = false;
     bool serve_again_ = false;
 

@@ -94,9 +94,9 @@ void completion_order::cancel_all() {
         jobs.reserve(state_->pending.size());
         for (const state::entry& each : state_->pending) jobs.push_back(each.task);
     }
-    // The waiting ones first, so that none starts on a thread that a stopped one frees.
-    for (const job_ptr<>& each : jobs) each->cancel_if_not_started();
-    for (const job_ptr<>& each : jobs) each->cancel();
+    cancel_jobs([&jobs](auto action) {
+        for (const job_ptr<>& each : jobs) action(*each);
+    });
 }
 
 } // namespace bellows::detail

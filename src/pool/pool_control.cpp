@@ -19,15 +19,6 @@ std::size_t cpus_for(const options& settings) {
 
 } // namespace
 
-pool_control::pool_control(options settings, std::unique_ptr<detail::reactor> reactor) {
-    const std::size_t cpus = cpus_for(settings);
-    core_ = detail::core::make(detail::resolved(std::move(settings), cpus), cpus, std::move(reactor));
-}
-
-pool_control::pool_control(std::size_t threads, std::unique_ptr<detail::reactor> reactor)
-    : core_(detail::core::make(detail::sized(threads), detail::platform::usable_cpus(), std::move(reactor))) {
-}
-
 void pool_control::close() noexcept { core_->close(); }
 void pool_control::shutdown() { std::shared_ptr(core_)->shutdown(); }
 std::vector<task> pool_control::shutdown_now() { return std::shared_ptr(core_)->shutdown_now(); }
@@ -56,6 +47,19 @@ std::size_t pool_control::prestart_core_threads() {
 }
 
 namespace detail {
+
+std::shared_ptr<core> make_core(std::unique_ptr<reactor> source) {
+    return make_core(std::move(source), options{});
+}
+
+std::shared_ptr<core> make_core(std::unique_ptr<reactor> source, std::size_t threads) {
+    return core::make(sized(threads), platform::usable_cpus(), std::move(source));
+}
+
+std::shared_ptr<core> make_core(std::unique_ptr<reactor> source, const options& settings) {
+    const std::size_t cpus = cpus_for(settings);
+    return core::make(resolved(settings, cpus), cpus, std::move(source));
+}
 
 scheduler& scheduler_of(core& pool) noexcept { return pool.workers(); }
 reactor& reactor_of(core& pool) noexcept { return pool.workers().io().get(); }

@@ -41,8 +41,10 @@ inline bool succeeds(const job& awaited) {
 /// The real pool, with a fake reactor where `thread_pool` has Asio.
 class pool final : public pool_control {
 public:
-    explicit pool(options settings) : pool_control(std::move(settings), std::make_unique<fake_reactor>()) {}
-    explicit pool(std::size_t threads) : pool_control(threads, std::make_unique<fake_reactor>()) {}
+    explicit pool(const options& settings)
+        : pool_control(detail::make_core(std::make_unique<fake_reactor>(), settings)) {}
+    explicit pool(std::size_t threads)
+        : pool_control(detail::make_core(std::make_unique<fake_reactor>(), threads)) {}
     ~pool() { close(); }
 
     operator detail::door&() const { return detail::door_of(core()); }

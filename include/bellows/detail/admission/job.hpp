@@ -131,4 +131,12 @@ private:
 template <class Job = job>
 using job_ptr = boost::intrusive_ptr<Job>;
 
+/// Cancels the jobs that `for_each(action)` passes to `action`: the waiting ones first, so that none starts
+/// on a thread that a stopped one frees.
+template <class ForEach>
+void cancel_jobs(ForEach for_each) {
+    for_each([](job& each) { each.cancel_if_not_started(); });
+    for_each([](job& each) { each.cancel(); });
+}
+
 } // namespace bellows::detail

@@ -11,6 +11,7 @@
 
 #include <concepts>
 #include <exception>
+#include <stdexcept>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -27,16 +28,20 @@ struct value_signature<void> {
     using type = void(std::exception_ptr);
 };
 
-struct move_value {
+/// Moves the value out, for good.
+struct consume_value {
     static std::exception_ptr failure(job& task) noexcept { return task.take_failure(); }
     template <class T>
     static T from(value_job<T>& task) {
-        return std::move(*task.value);
+        if (!task.value) throw std::logic_error("bellows: the future's value was already moved out");
+        T value(std::move(*task.value));
+        task.value.reset();
+        return value;
     }
 };
 
 /// Every failure is an exception. `Read` gets it, or the value, from the job.
-template <class T, class Read = move_value>
+template <class T, class Read = consume_value>
 struct throwing_completion {
     static_assert(std::is_void_v<T> || std::default_initializable<T>,
                   "bellows: this operation completes with void(exception_ptr, T), so T must be "

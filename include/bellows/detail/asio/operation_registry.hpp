@@ -82,10 +82,10 @@ private:
     void shutdown() override {
         // Cancel every job before waiting for any, since one body may be waiting for another to stop.
         pending_operation* const taken = take_undelivered();
-        for (pending_operation* each = taken; each; each = each->next_)
-            if (each->relation_ != relation::observes) each->job_->cancel_if_not_started();
-        for (pending_operation* each = taken; each; each = each->next_)
-            if (each->relation_ != relation::observes) each->job_->cancel();
+        cancel_jobs([taken](auto action) {
+            for (pending_operation* each = taken; each; each = each->next_)
+                if (each->relation_ != relation::observes) action(*each->job_);
+        });
 
         for (pending_operation* each = taken; each;) {
             if (each->relation_ == relation::owns && !each->job_->runs_on_this_thread())

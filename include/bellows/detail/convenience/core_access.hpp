@@ -15,6 +15,11 @@ namespace bellows::detail {
 
 class core;
 
+/// One for each constructor of `thread_pool`.
+BELLOWS_DECL std::shared_ptr<core> make_core(std::unique_ptr<reactor> source);
+BELLOWS_DECL std::shared_ptr<core> make_core(std::unique_ptr<reactor> source, std::size_t threads);
+BELLOWS_DECL std::shared_ptr<core> make_core(std::unique_ptr<reactor> source, const options& settings);
+
 BELLOWS_DECL scheduler& scheduler_of(core& pool) noexcept;
 BELLOWS_DECL reactor& reactor_of(core& pool) noexcept;
 BELLOWS_DECL door& door_of(core& pool) noexcept;
