@@ -16,6 +16,7 @@ void job_timer::arm(supervisor& timers, clock::time_point due) noexcept {
 
 bool job_timer::disarm(supervisor& timers) noexcept {
     if (!used_.load(std::memory_order_relaxed) || !timers.disarm(*this)) return false;
+    used_.store(false, std::memory_order_relaxed);
     intrusive_ptr_release(&owner_);
     return true;
 }

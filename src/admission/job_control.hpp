@@ -20,7 +20,7 @@ class job_timer final : public timer {
 public:
     job_timer(job& owner, void (*action)(job&)) noexcept : owner_(owner), action_(action) {}
 
-    /// The caller holds a reference of its own. A job that has left its pool is not kept armed.
+    /// Once only. The caller holds a reference of its own. A job that has left its pool is not kept armed.
     void arm(supervisor& timers, clock::time_point due) noexcept;
 
     /// Returns false if it was not armed, which includes being about to fire.

@@ -30,27 +30,29 @@ errc lane_door::admit_without_queueing(const arrival&, clock::time_point) {
 }
 
 void lane_door::enqueue(const arrival& task, clock::time_point now) {
-    const std::shared_ptr<door> pinned = share();
-    const scope_exit notice([this] { ask_for_worker(); });
-    push(task, now, [] {});
+    std::shared_ptr<door> pinned = tasks().publishes_last() ? nullptr : share();
+    const scope_exit notice([&] {
+        if (pinned) ask_for_worker();
+    });
+    push(task, now, [&] {
+        if (has_slot_to_fill(state_.load(std::memory_order_seq_cst))) pinned = share();
+    });
 }
 
 void lane_door::ask_for_worker() noexcept {
-    {
-        // The mutex orders this look against the changes of the other threads that may have the duty to ask.
-        const std::unique_lock lock = platform::lock_briefly(mutex_);
-        if (self_while_posted_ || running() >= running_limit() || tasks().empty() ||
-            pool().lifecycle().stopped())
-            return;
-        self_while_posted_ = share();
-    }
+    std::size_t state = state_.load(std::memory_order_seq_cst);
+    do {
+        if (!has_slot_to_fill(state) || pool().lifecycle().stopped()) return;
+        if (tasks().seems_empty() && tasks().empty()) return;
+    } while (!state_.compare_exchange_weak(state, state | posted_bit, std::memory_order_seq_cst,
+                                           std::memory_order_seq_cst));
+    self_while_posted_ = share();
     pool().post(*this);
 }
 
 void lane_door::run_errand() {
-    std::unique_lock lock = platform::lock_briefly(mutex_);
     const std::shared_ptr<door> pinned = std::move(self_while_posted_);
-    lock.unlock();
+    state_.fetch_sub(posted_bit, std::memory_order_seq_cst);
     const thread_role& here = this_thread_role();
     if (here.serving != &pool() || pool().lifecycle().stopped() || !take_slot()) return;
 
@@ -84,17 +86,17 @@ void lane_door::on_finished(worker*) noexcept {
 }
 
 bool lane_door::take_slot(std::size_t frozen) noexcept {
-    const std::unique_lock lock = platform::lock_briefly(mutex_);
-    if (running() - std::min(frozen, running()) >= running_limit()) return false;
-    running_.store(running() + 1, std::memory_order_relaxed);
+    std::size_t state = state_.load(std::memory_order_seq_cst);
+    do {
+        const std::size_t taken = state / one_running;
+        if (taken - std::min(frozen, taken) >= running_limit()) return false;
+    } while (!state_.compare_exchange_weak(state, state + one_running, std::memory_order_seq_cst,
+                                           std::memory_order_seq_cst));
     return true;
 }
 
 void lane_door::release_slot() noexcept {
-    {
-        const std::unique_lock lock = platform::lock_briefly(mutex_);
-        running_.store(running() - 1, std::memory_order_relaxed);
-    }
+    state_.fetch_sub(one_running, std::memory_order_seq_cst);
     ask_for_worker();
 }
 
@@ -104,16 +106,14 @@ std::size_t lane_door::width() const noexcept {
 }
 
 bool lane_door::has_tasks() noexcept {
-    const std::lock_guard lock(mutex_);
-    return running() > 0 || queued() > 0;
+    // In this order, since a task takes its slot before it gives up its place.
+    return queued() > 0 || running() > 0;
 }
 
 bool lane_door::widen_if_stuck() noexcept {
     if (queued() == 0 || pool().lifecycle().stopped()) return false;
-    {
-        const std::lock_guard lock(mutex_);
-        if (running() >= running_limit()) slots_.store(running() + 1, std::memory_order_relaxed);
-    }
+    if (const std::size_t taken = running(); taken >= running_limit())
+        slots_.store(taken + 1, std::memory_order_seq_cst);
     ask_for_worker();
     return true;
 }

@@ -31,8 +31,10 @@ private:
     void on_finished(worker* finisher) noexcept override;
 
     bool is_pools_own() const noexcept override { return false; }
-    std::size_t running_limit() const noexcept override { return slots_.load(std::memory_order_relaxed); }
-    std::size_t running() const noexcept override { return running_.load(std::memory_order_relaxed); }
+    std::size_t running_limit() const noexcept override { return slots_.load(std::memory_order_seq_cst); }
+    std::size_t running() const noexcept override {
+        return state_.load(std::memory_order_seq_cst) / one_running;
+    }
     std::size_t queued() const noexcept override { return tasks().places().occupied(); }
 
     void run_errand() override;
@@ -42,11 +44,22 @@ private:
     void release_slot() noexcept;
     void ask_for_worker() noexcept;
 
-    /// Guards the writes of all three.
-    platform::mutex mutex_;
+    static constexpr std::size_t posted_bit = 1;
+    static constexpr std::size_t one_running = 2;
+
+    /// Whether the lane should stand in line, given its `state_`.
+    bool has_slot_to_fill(std::size_t state) const noexcept {
+        return (state & posted_bit) == 0 && state / one_running < running_limit();
+    }
+
     platform::atomic<std::size_t> slots_;
-    platform::atomic<std::size_t> running_{0};
-    std::shared_ptr<door> self_while_posted_;
+
+    /// The running tasks, and whether the lane stands in line. Every access is seq_cst, paired with the claim
+    /// of the backlog's tail and the load of it: either a producer sees that it must ask for a worker, or
+    /// whoever changed this sees its task.
+    alignas(platform::cache_line) platform::atomic<std::size_t> state_{0};
+    std::shared_ptr<door>
+        self_while_posted_; ///< Belongs to whoever set `posted_bit`, and then to the errand.
 };
 
 } // namespace bellows::detail

@@ -28,12 +28,12 @@ void ledger::recorder::add_to(histogram& total) const noexcept {
 }
 
 void ledger::list_running(job_details& started) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     running_.push_back(started);
 }
 
 void ledger::unlist_running(job_details& finished) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     running_.erase(running_.iterator_to(finished));
 }
 

@@ -69,6 +69,12 @@ constexpr bool grows_for_stalled_tasks(const limits& pool) noexcept {
     return pool.growth != growth_rule::when_full;
 }
 
+/// The most sleepers to wake at once for waiting work. Doubling the workers that are awake reaches any number
+/// in a few steps, where a line of workers that each wake the next is as slow as it is long.
+constexpr std::size_t most_to_wake(std::size_t awake, std::size_t asleep, std::size_t cpus) noexcept {
+    return std::min({awake + 1, asleep, cpus});
+}
+
 /// How long an idle worker stays.
 constexpr duration idle_allowance(const limits& pool, std::size_t threads) noexcept {
     return threads > pool.core || pool.core_timeout ? pool.keep_alive : forever;

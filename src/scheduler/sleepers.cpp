@@ -32,7 +32,7 @@ void sleeping_workers::wake_all(section& locked) noexcept {
 }
 
 void sleeping_workers::wake_for_work(section& locked) noexcept {
-    std::size_t wanted = std::min({awake() + 1, stack_.size(), pool_.cpus()});
+    std::size_t wanted = most_to_wake(awake(), stack_.size(), pool_.cpus());
     if (wanted > 1) wanted = std::clamp<std::size_t>(pool_.queues().size(), 1, wanted);
     for (; wanted > 0; --wanted) wake_one(locked);
 }

@@ -34,13 +34,11 @@ public:
     /// Until then any sleeper takes the reactor, not just the last.
     void favour_reactor_until(clock::time_point time) noexcept { favours_reactor_until_ = time; }
 
-    /// Needs a sleeper.
+    /// These two need a sleeper. The second wakes several if as many items wait.
     void wake_one(section& locked) noexcept { wake(locked, stack_.back()); }
-    void wake_all(section& locked) noexcept;
-
-    /// Needs a sleeper. If much work waits, it doubles the workers that are awake, since a line of workers
-    /// that each wake the next is as slow as it is long.
     void wake_for_work(section& locked) noexcept;
+
+    void wake_all(section& locked) noexcept;
 
     /// For a worker that is running again, whether or not anybody woke it.
     void count_as_awake(worker& self) noexcept;

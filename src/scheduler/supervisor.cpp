@@ -15,7 +15,7 @@ void supervisor::start(const launcher& launch) {
 }
 
 bool supervisor::arm(timer& entry, clock::time_point due) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     const bool was_armed = entry.is_linked();
     if (was_armed) timers_.erase(entry);
     timers_.insert(entry, due);
@@ -24,7 +24,7 @@ bool supervisor::arm(timer& entry, clock::time_point due) noexcept {
 }
 
 bool supervisor::disarm(timer& entry) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = platform::lock_briefly(mutex_);
     if (!entry.is_linked()) return false;
     timers_.erase(entry);
     return true;

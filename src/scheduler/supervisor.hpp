@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/system.hpp"
+#include "platform/waiting.hpp"
 #include "scheduler/timer_queue.hpp"
 
 #include <functional>
@@ -57,7 +57,7 @@ private:
     platform::mutex thread_mutex_; ///< Held while the thread starts, which must not hold up the timers.
     std::unique_ptr<platform::thread> thread_;
 
-    platform::mutex mutex_;
+    alignas(platform::cache_line) platform::mutex mutex_;
     timer_queue timers_;
     std::optional<platform::alarm> alarm_;
     clock::time_point alarm_time_ = never;

@@ -104,6 +104,15 @@ BOOST_AUTO_TEST_CASE(cancelling_frees_a_job_at_once) {
     BOOST_TEST(is_balanced(pool.stats()));
 }
 
+BOOST_AUTO_TEST_CASE(cancelling_the_earliest_job_or_the_only_one_holds_up_no_other) {
+    thread_pool pool(1);
+    pool.schedule_after(5ms, nothing).cancel();
+    const future<void> earliest = pool.schedule_after(10ms, nothing);
+    const future<void> next = pool.schedule_after(20ms, nothing);
+    earliest.cancel();
+    BOOST_TEST(next.wait_for(failure_timeout));
+}
+
 BOOST_AUTO_TEST_CASE(max_wait_counts_from_the_due_time) {
     busy_pool pool;
     const auto wait_for_expiry = [&] { pool.schedule_after(10ms, nothing, {.max_wait = 5ms}).get(); };
@@ -309,6 +318,14 @@ BOOST_AUTO_TEST_CASE(shutdown_now_hands_jobs_back_with_their_futures_pending) {
     BOOST_TEST(events.text() == "delayed periodic");
     BOOST_TEST(delayed.ready());
     BOOST_TEST(periodic.ready());
+}
+
+BOOST_AUTO_TEST_CASE(shutdown_now_hands_jobs_back_in_the_order_of_their_times) {
+    thread_pool pool(1);
+    for (const int hours : {3, 1, 4, 2})
+        pool.schedule_after(std::chrono::hours(hours), events.entry(std::to_string(hours)));
+    for (task& each : pool.shutdown_now()) each();
+    BOOST_TEST(events.text() == "1 2 3 4");
 }
 
 BOOST_AUTO_TEST_CASE(the_destructor_runs_due_jobs_and_cancels_the_others) {

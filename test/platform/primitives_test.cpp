@@ -94,7 +94,7 @@ BOOST_AUTO_TEST_CASE(quoted_text_cannot_break_a_line_or_drive_a_terminal) {
     BOOST_TEST(detail::in_quotes("größe") == "\"größe\"");
 }
 
-BOOST_AUTO_TEST_SUITE(block_cache)
+BOOST_AUTO_TEST_SUITE(memory)
 
 std::vector<void*> allocate_blocks(std::size_t count, std::size_t size) {
     std::vector<void*> blocks(count);
@@ -161,6 +161,17 @@ BOOST_AUTO_TEST_CASE(a_thread_may_use_blocks_after_its_own_cache_is_destroyed) {
     BOOST_TEST(served);
 }
 
+BOOST_AUTO_TEST_CASE(freeing_pages_together_spares_those_between_them) {
+    constexpr std::size_t size = 65536;
+    std::vector<void*> doomed;
+    std::vector<void*> kept;
+    for (int i = 0; i < 30; ++i)
+        (i % 3 == 0 ? kept : doomed).push_back(std::memset(platform::allocate_pages(size), 1, size));
+    platform::free_pages(size, doomed);
+    for (const void* each : kept) BOOST_TEST(std::memchr(each, 0, size) == nullptr);
+    platform::free_pages(size, kept);
+}
+
 BOOST_AUTO_TEST_CASE(over_aligned_types_keep_their_alignment) {
     struct alignas(256) wide : block_allocated {};
     const auto object = std::make_unique<wide>();
@@ -225,6 +236,19 @@ BOOST_AUTO_TEST_CASE(spins_become_rare_while_they_are_wasted_and_return_once_one
     await([&] { return habit.should_spin(); });
     habit.paid();
     habit.wasted();
+    BOOST_TEST(habit.should_spin());
+}
+
+BOOST_AUTO_TEST_CASE(spinning_is_not_tried_again_while_sleeps_are_long) {
+    platform::spin_habit habit;
+    int spins = 0;
+    for (int chance = 0; chance < 1000; ++chance) {
+        if (habit.should_spin()) ++spins, habit.wasted();
+        habit.slept(1ms);
+    }
+    BOOST_TEST(spins == 2);
+    BOOST_TEST(!habit.should_spin());
+    habit.slept(platform::spin_habit::limit);
     BOOST_TEST(habit.should_spin());
 }
 

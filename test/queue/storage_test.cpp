@@ -317,14 +317,48 @@ BOOST_AUTO_TEST_CASE(each_item_leaves_once_and_in_its_producers_order_while_swee
 
 BOOST_AUTO_TEST_SUITE_END()
 
+struct deaf final : room_listener {
+    void on_room() noexcept override {}
+};
+
+BOOST_AUTO_TEST_CASE(a_priority_backlog_agrees_with_a_sorted_set_however_pushes_and_pops_mix) {
+    deaf listener;
+    segment_store store;
+    cell_releaser releaser(store);
+    backlog tasks(queue_kind::priority, unbounded, store, listener);
+    std::set<std::pair<int, int>> expected; // Negated priority, then number.
+    std::mt19937 random(1);
+
+    const auto pop = [&](queue_end end) {
+        const auto wanted = end == queue_end::next_to_run
+                                ? expected.begin()
+                                : expected.lower_bound({expected.rbegin()->first, 0});
+        queued_task next;
+        BOOST_REQUIRE(!tasks.seems_empty() && tasks.pop(end, phase::running, next, releaser));
+        BOOST_REQUIRE(next.stamp() == stamp_for(wanted->second));
+        expected.erase(wanted);
+    };
+    for (int number = 0; number < 20'000;) {
+        const std::size_t longest_run = random() % 2 == 0 ? 3 : 3 * intake_size;
+        for (std::size_t pushes = random() % longest_run; pushes > 0; --pushes, ++number) {
+            const int priority = static_cast<int>(random() % 5) - 2;
+            tasks.push([](work& into) { into.emplace<void (*)()>([] {}); }, priority, stamp_for(number),
+                       [] {});
+            expected.emplace(-priority, number);
+        }
+        for (std::size_t pops = std::min(random() % longest_run, expected.size()); pops > 0; --pops)
+            pop(random() % 8 == 0 ? queue_end::first_to_evict : queue_end::next_to_run);
+    }
+    while (!expected.empty()) pop(queue_end::next_to_run);
+    BOOST_TEST(tasks.empty());
+}
+
 BOOST_AUTO_TEST_CASE(the_dead_cells_of_cancelled_tasks_do_not_pile_up_behind_a_live_head) {
     struct counted_node final : task_node {
         explicit counted_node(std::shared_ptr<int> token) : task_node(0), counted(std::move(token)) {}
         std::shared_ptr<int> counted;
     };
-    struct deaf final : room_listener {
-        void on_room() noexcept override {}
-    } listener;
+    deaf listener;
 
     for (const queue_kind kind :
          {queue_kind::segmented, queue_kind::lockfree, queue_kind::mutex, queue_kind::priority}) {

@@ -100,5 +100,12 @@ BOOST_AUTO_TEST_CASE(no_thread_starts_while_core_or_every_cpu_is_computing) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
+BOOST_AUTO_TEST_CASE(waking_doubles_the_awake_workers_within_the_sleepers_and_the_cpus) {
+    BOOST_TEST(detail::most_to_wake(0, 63, 64) == 1U);
+    BOOST_TEST(detail::most_to_wake(7, 57, 64) == 8U);
+    BOOST_TEST(detail::most_to_wake(7, 3, 64) == 3U);
+    BOOST_TEST(detail::most_to_wake(7, 57, 2) == 2U);
+}
+
 } // namespace
 } // namespace bellows::test

@@ -170,6 +170,16 @@ BOOST_AUTO_TEST_CASE(what_an_expired_capture_submits_waits_in_line_instead_of_th
     }
 }
 
+BOOST_AUTO_TEST_CASE(what_an_expired_capture_submits_to_a_full_line_is_refused_intact) {
+    busy_pool pool({.capacity = 0, .on_saturation = block_policy{}, .max_waiters = 0});
+    std::function<void()> task = nothing;
+    error_code refusal;
+    const auto resubmit = [&] { refusal = error_from([&] { pool.execute(std::move(task)); }); };
+    pool.make_lane({}).submit(on_destruction(resubmit), {.max_wait = 1ms}).wait();
+    BOOST_TEST(refusal == errc::saturated);
+    BOOST_CHECK(task != nullptr);
+}
+
 BOOST_AUTO_TEST_CASE(waiting_for_the_pool_on_a_worker_is_an_error_that_changes_nothing) {
     thread_pool pool(2);
     const std::vector<std::function<void()>> waits{[&] { pool.join(); }, [&] { pool.wait_idle(); },

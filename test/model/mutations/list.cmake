@@ -14,6 +14,7 @@ set(join join_waits_for_outstanding_work_and_no_longer)
 set(hand_off hand_off_never_refuses_a_lone_sequential_caller)
 set(stall a_stalled_pool_grows_up_to_its_maximum)
 set(closing termination_follows_every_task_that_was_let_in)
+set(delayed a_delayed_job_ends_once_whatever_races_with_its_time)
 set(io pending_io_is_served_even_at_core_zero)
 
 in_file(src/queue/segmented_queue.hpp)
@@ -111,6 +112,10 @@ mutation(neglect_the_reactor io_is_served_while_a_worker_is_blocked
 
 in_file(src/scheduler/shared_reactor.hpp)
 mutation(poll_beside_the_sleeper io_is_served_while_a_worker_is_blocked "if (@!own@) return" false)
+mutation(sleep_in_reactor_without_seq_cst io_is_served_while_a_worker_is_blocked
+    "has_sleeper_.store(true, @std::memory_order_seq_cst@)" ${release})
+mutation(poll_without_seq_cst io_is_served_while_a_worker_is_blocked
+    "has_sleeper_.load(@std::memory_order_seq_cst@)" ${acquire})
 
 in_file(src/scheduler/worker_loop.cpp)
 mutation(search_on_after_a_completion work_wakes_a_worker_after_a_slow_completion
@@ -144,7 +149,13 @@ mutation(refuse_without_second_look hand_off_never_refuses_for_a_worker_that_is_
 
 in_file(src/admission/lane_door.cpp)
 mutation(free_a_slot_without_second_look ${lane}
-    "std::memory_order_relaxed); } @ask_for_worker()@; }" "void()")
+    "one_running, std::memory_order_seq_cst); @ask_for_worker()@" "void()")
+mutation(free_a_slot_without_seq_cst ${lane} "fetch_sub(one_running, @std::memory_order_seq_cst@)" ${acq_rel})
+mutation(look_for_a_slot_without_seq_cst ${lane} "to_fill(state_.load(@std::memory_order_seq_cst@)" ${acquire})
+
+in_file(src/convenience/schedule.cpp)
+mutation(release_without_setting_the_alarm ${delayed} "return @set_alarm(pending_.next_look())@" "void()")
+mutation(close_without_awaiting_a_due_job ${delayed} "return @task.current_phase() != phase::outside@" true)
 
 in_file(src/admission/job.cpp)
 mutation(listen_without_second_look ${withdrawal} "std::memory_order_acq_rel) & @ready_bit@) return false" 0)
