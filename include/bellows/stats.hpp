@@ -91,7 +91,8 @@ struct task_stats {
     }
 };
 
-/// A snapshot of a lane.
+/// A snapshot of a lane. `queued` includes tasks that have a free slot and wait only for a thread, so it can
+/// exceed `capacity` by the free slots.
 struct lane_stats : task_stats {
     std::size_t max_running = 0;
     std::size_t active = 0; ///< Tasks and coroutines that hold one of its slots.

@@ -5,6 +5,7 @@
 #include "admission/overflow.hpp"
 #include "admission/shedder.hpp"
 #include "admission/task_runner.hpp"
+#include "platform/scope_exit.hpp"
 #include "queue/backlog.hpp"
 #include "scheduler/scheduler.hpp"
 
@@ -116,19 +117,28 @@ protected:
         task.task ? build_job(task, into, to) : task.body->build(into);
     }
 
-    /// Puts a task that has a place in the backlog. The place is given back unless the task went in.
-    template <class Claimed>
-    [[gnu::always_inline]] void push(const arrival& task, clock::time_point now, Claimed claimed) {
+    /// Puts a task that has a place in the backlog, and gives the place back unless the task went in. Then it
+    /// calls `notify` if `needs_notice`. The task may destroy this door as soon as it can be taken, so the
+    /// question is put just before that, where the queue allows, and only the rare notice pays to keep the
+    /// door alive.
+    template <class Question, class Notice>
+    [[gnu::always_inline]] void push(const arrival& task, clock::time_point now, Question needs_notice,
+                                     Notice notify) {
+        std::shared_ptr<door> pinned = backlog_.publishes_last() ? nullptr : share();
         bool built = false;
-        const scope_exit undo([&] {
+        const scope_exit finish([&] {
             if (!built) [[unlikely]]
                 undo_entry();
+            if (pinned && needs_notice()) notify();
         });
         const auto builder = [&](work& into) {
             build(task, into, phase::queued);
             built = !into.empty();
         };
-        backlog_.push(builder, task.task ? task.task->priority() : 0, now, claimed);
+        backlog_.push(builder, task.task ? task.task->priority() : 0, now, [&] {
+            if (needs_notice()) [[unlikely]]
+                pinned = share();
+        });
     }
 
 private:

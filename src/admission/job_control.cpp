@@ -7,16 +7,16 @@ namespace bellows::detail {
 
 void job_timer::arm(supervisor& timers, clock::time_point due) noexcept {
     if (due == never) return;
-    used_.store(true, std::memory_order_relaxed);
+    may_be_armed_.store(true, std::memory_order_relaxed);
     intrusive_ptr_add_ref(&owner_);
-    if (timers.arm(*this, due)) intrusive_ptr_release(&owner_);
+    timers.arm(*this, due);
     // Whoever ended the job meanwhile may have looked too early to disarm this.
     if (job_control(owner_).has_left_pool()) disarm(timers);
 }
 
 bool job_timer::disarm(supervisor& timers) noexcept {
-    if (!used_.load(std::memory_order_relaxed) || !timers.disarm(*this)) return false;
-    used_.store(false, std::memory_order_relaxed);
+    if (!may_be_armed_.load(std::memory_order_relaxed) || !timers.disarm(*this)) return false;
+    may_be_armed_.store(false, std::memory_order_relaxed);
     intrusive_ptr_release(&owner_);
     return true;
 }

@@ -20,7 +20,8 @@ class job_timer final : public timer {
 public:
     job_timer(job& owner, void (*action)(job&)) noexcept : owner_(owner), action_(action) {}
 
-    /// Once only. The caller holds a reference of its own. A job that has left its pool is not kept armed.
+    /// Once only, since a periodic job has no deadlines. The job must have details. The caller holds a
+    /// reference of its own. A job that has left its pool is not kept armed.
     void arm(supervisor& timers, clock::time_point due) noexcept;
 
     /// Returns false if it was not armed, which includes being about to fire.
@@ -31,7 +32,7 @@ private:
 
     job& owner_;
     void (*action_)(job&);
-    platform::atomic<bool> used_{false};
+    platform::atomic<bool> may_be_armed_{false};
 };
 
 /// What a scheduled job does besides running.

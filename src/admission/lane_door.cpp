@@ -1,5 +1,7 @@
 #include "admission/lane_door.hpp"
 
+#include "platform/scope_exit.hpp"
+
 #include <algorithm>
 
 namespace bellows::detail {
@@ -30,19 +32,16 @@ errc lane_door::admit_without_queueing(const arrival&, clock::time_point) {
 }
 
 void lane_door::enqueue(const arrival& task, clock::time_point now) {
-    std::shared_ptr<door> pinned = tasks().publishes_last() ? nullptr : share();
-    const scope_exit notice([&] {
-        if (pinned) ask_for_worker();
-    });
-    push(task, now, [&] {
-        if (has_slot_to_fill(state_.load(std::memory_order_seq_cst))) pinned = share();
-    });
+    push(
+        task, now, [this] { return has_slot_to_fill(state_.load(std::memory_order_seq_cst)); },
+        [this] { ask_for_worker(); });
 }
 
 void lane_door::ask_for_worker() noexcept {
     std::size_t state = state_.load(std::memory_order_seq_cst);
     do {
         if (!has_slot_to_fill(state) || pool().lifecycle().stopped()) return;
+        // The hint spares the producers' cache line, but only the exact answer may end the search.
         if (tasks().seems_empty() && tasks().empty()) return;
     } while (!state_.compare_exchange_weak(state, state | posted_bit, std::memory_order_seq_cst,
                                            std::memory_order_seq_cst));

@@ -16,8 +16,8 @@ public:
     bool has_tasks() noexcept;
 
     /// For the pool's destructor, when no worker has anything to do: the slots are then held by coroutines
-    /// that will not resume, or by the destructor's own task. Adds a slot if tasks wait, and says whether it
-    /// did.
+    /// that will not resume, or by the destructor's own task. Says whether tasks wait. If so, it sees to it
+    /// that there is a slot and a worker for one.
     bool widen_if_stuck() noexcept;
 
     lane_stats stats();
@@ -54,9 +54,9 @@ private:
 
     platform::atomic<std::size_t> slots_;
 
-    /// The running tasks, and whether the lane stands in line. Every access is seq_cst, paired with the claim
-    /// of the backlog's tail and the load of it: either a producer sees that it must ask for a worker, or
-    /// whoever changed this sees its task.
+    /// The running tasks, and whether the lane stands in line. Every access is seq_cst, paired with the
+    /// backlog's `push` and `empty`: either a producer sees that it must ask for a worker, or whoever changed
+    /// this sees its task.
     alignas(platform::cache_line) platform::atomic<std::size_t> state_{0};
     std::shared_ptr<door>
         self_while_posted_; ///< Belongs to whoever set `posted_bit`, and then to the errand.

@@ -2,6 +2,7 @@
 
 #include "admission/door.hpp"
 #include "admission/task_remover.hpp"
+#include "platform/scope_exit.hpp"
 
 #include <bellows/this_task.hpp>
 

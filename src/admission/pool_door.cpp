@@ -1,5 +1,7 @@
 #include "admission/pool_door.hpp"
 
+#include "platform/scope_exit.hpp"
+
 namespace bellows::detail {
 
 pool_door::pool_door(scheduler& pool, const task_hooks& hooks, door_settings settings)
@@ -46,14 +48,9 @@ errc pool_door::admit_by_rule(const arrival& task, clock::time_point now, std::s
 }
 
 void pool_door::enqueue(const arrival& task, clock::time_point now) {
-    scheduler& workers = pool();
-    pin pinned = tasks().publishes_last() ? nullptr : workers.pin_core();
-    const scope_exit notice([&] {
-        if (pinned && workers.needs_notice(demand::tasks)) workers.notify(demand::tasks);
-    });
-    push(task, now, [&] {
-        if (workers.needs_notice(demand::tasks)) pinned = workers.pin_core();
-    });
+    push(
+        task, now, [this] { return pool().needs_notice(demand::tasks); },
+        [this] { pool().notify(demand::tasks); });
 }
 
 void pool_door::on_finished(worker* finisher) noexcept {

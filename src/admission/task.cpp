@@ -1,6 +1,8 @@
 #include "admission/job_control.hpp"
 #include "admission/task_remover.hpp"
 
+#include "platform/scope_exit.hpp"
+
 #include <bellows/task.hpp>
 
 #include <functional>

@@ -1,5 +1,7 @@
 #include "admission/waiting_room.hpp"
 
+#include "platform/scope_exit.hpp"
+
 namespace bellows::detail {
 
 std::size_t waiting_room::size() {

@@ -1,6 +1,7 @@
 #include "convenience/schedule.hpp"
 
 #include "admission/task_remover.hpp"
+#include "platform/scope_exit.hpp"
 
 #include <stdexcept>
 
@@ -66,13 +67,13 @@ bool schedule::repeat(schedule_entry& entry, phase from, clock::time_point due) 
 }
 
 void schedule::remove(schedule_entry& entry) noexcept {
-    {
-        const std::lock_guard lock(mutex_);
-        if (entry.place_ == place::nowhere) return;
-        take_out(entry);
-        --size_;
-    }
-    if (holds_pool_open(entry)) pool_.outstanding().finished();
+    std::unique_lock lock(mutex_);
+    const place found = entry.place_;
+    if (found == place::nowhere) return;
+    take_out(entry);
+    --size_;
+    lock.unlock();
+    if (found != place::set_aside && holds_pool_open(entry)) pool_.outstanding().finished();
     // Never the last reference: whoever ends a job has one.
     intrusive_ptr_release(entry.task);
 }
@@ -94,12 +95,15 @@ void schedule::take_out(schedule_entry& entry) noexcept {
         return;
     }
     pending_.erase(entry);
-    if (pending_.next_look() == never) set_alarm(never);
+    if (pending_.next_look() > alarm_time_) set_alarm(pending_.next_look());
 }
 
 void schedule::set_alarm(clock::time_point when) noexcept {
     alarm_time_ = when;
-    when == never ? pool_.timers().disarm(alarm_) : pool_.timers().arm(alarm_, when);
+    if (when == never)
+        pool_.timers().disarm(alarm_);
+    else
+        pool_.timers().arm(alarm_, when);
 }
 
 void schedule::release_due_jobs() noexcept {
@@ -117,15 +121,20 @@ void schedule::release_due_jobs() noexcept {
 
 template <class Predicate>
 void schedule::set_aside(Predicate is_chosen) noexcept {
-    const std::lock_guard lock(mutex_);
-    const clock::time_point now = platform::now();
-    pending_
-        .extract_if([&](const timer& each) {
-            return is_chosen(static_cast<const schedule_entry&>(each), each.due() <= now);
-        })
-        .clear_and_dispose(
-            [this](timer* each) { list(static_cast<schedule_entry&>(*each), place::set_aside); });
+    std::unique_lock lock(mutex_);
+    timer_queue::timer_list chosen = pending_.extract_if([&, now = platform::now()](const timer& each) {
+        return is_chosen(static_cast<const schedule_entry&>(each), each.due() <= now);
+    });
+    std::size_t holds = 0;
+    chosen.clear_and_dispose([&](timer* each) {
+        auto& entry = static_cast<schedule_entry&>(*each);
+        list(entry, place::set_aside);
+        holds += holds_pool_open(entry) ? 1 : 0;
+    });
     set_alarm(pending_.next_look());
+    lock.unlock();
+    // Now, since the captures of the first may wait for the pool before the others are dealt with.
+    for (; holds > 0; --holds) pool_.outstanding().finished();
 }
 
 template <class Visitor>
@@ -159,7 +168,7 @@ void schedule::cancel_excluded_by_shutdown() noexcept {
     });
 }
 
-void schedule::cancel_not_yet_due() noexcept {
+void schedule::close() noexcept {
     {
         const std::lock_guard lock(mutex_);
         is_closing_ = true;
@@ -177,7 +186,7 @@ void schedule::cancel_not_yet_due() noexcept {
     });
 }
 
-void schedule::hand_back_not_yet_due(std::vector<bellows::task>& into) {
+void schedule::hand_back_unqueued(std::vector<bellows::task>& into) {
     set_aside([](const schedule_entry&, bool) { return true; });
     for_each_listed([&](job& task, const schedule_entry&, place) {
         queued_task& next = task_access::append_to(into);

@@ -28,10 +28,11 @@ public:
     /// Does nothing the second time.
     void remove(schedule_entry& entry) noexcept;
 
-    /// These three follow the closing of the doors.
+    /// These three follow the closing of the doors. `close` queues the one-shot jobs that are due, unless the
+    /// pool has stopped, and cancels all others.
     void cancel_excluded_by_shutdown() noexcept;
-    void cancel_not_yet_due() noexcept;
-    void hand_back_not_yet_due(std::vector<bellows::task>& into);
+    void hand_back_unqueued(std::vector<bellows::task>& into);
+    void close() noexcept;
 
 private:
     using place = schedule_entry::place;

@@ -22,7 +22,7 @@ public:
         nowhere,
         pending,   ///< Waiting for its time.
         released,  ///< Due: on its way to a worker, or running.
-        set_aside, ///< Not due, and about to be ended by a shutdown.
+        set_aside, ///< About to be ended by a shutdown, which no longer waits for it.
     };
 
     schedule_entry(schedule& owner, job& scheduled, timetable::repeat repeats) noexcept
@@ -32,7 +32,7 @@ public:
 
     bool is_periodic() const noexcept { return repeats_ != timetable::repeat::never; }
 
-    /// For the one thread that has released it.
+    /// Called by the thread that has released it, which need not be the supervisor.
     void fire() noexcept override;
 
 protected:

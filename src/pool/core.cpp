@@ -1,6 +1,7 @@
 #include "pool/core.hpp"
 
 #include "admission/task_remover.hpp"
+#include "platform/scope_exit.hpp"
 #include "platform/text.hpp"
 #include "pool/staged_shutdown.hpp"
 #include "pool/validation.hpp"
@@ -115,6 +116,8 @@ void core::rouse_waiters() noexcept {
 }
 
 void core::shutdown() {
+    // So that the jobs which this cancels have their outcomes when it returns, whoever ends the pool.
+    const pool_lifecycle::disposal disposing(scheduler_);
     scheduler_.lifecycle().shut_down(pool_lifecycle::hold(scheduler_));
     rouse_waiters();
     schedule_.cancel_excluded_by_shutdown();
@@ -128,7 +131,7 @@ std::vector<task> core::shutdown_now() {
         const pool_lifecycle::hold held(scheduler_);
         scheduler_.lifecycle().stop(held);
         // Jobs not yet due go first, so that none can fall due behind the sweep, and are listed last.
-        schedule_.hand_back_not_yet_due(unstarted);
+        schedule_.hand_back_unqueued(unstarted);
         const auto not_yet_due = std::ssize(unstarted);
         for_each_door([&](door& each) { task_remover(each).hand_back_all(unstarted); });
         std::ranges::rotate(unstarted, unstarted.begin() + not_yet_due);
@@ -139,7 +142,8 @@ std::vector<task> core::shutdown_now() {
 }
 
 bool core::widen_stuck_lanes() noexcept {
-    bool widened = false;
+    // A job that has just fallen due may not have been given a worker yet.
+    bool widened = schedule_.due_jobs().widen_if_stuck();
     lanes_.for_each([&](lane_door& each) { widened |= each.widen_if_stuck(); });
     return widened;
 }
@@ -151,7 +155,7 @@ void core::close() noexcept {
         scheduler_.lifecycle().begin_closing(held);
         scheduler_.lifecycle().request_stop();
         rouse_waiters();
-        schedule_.cancel_not_yet_due();
+        schedule_.close();
         scheduler_.faults().guard([&] {
             do scheduler_.lifecycle().drain(held);
             while (widen_stuck_lanes());
@@ -166,7 +170,7 @@ void core::fail_for_want_of_a_thread() noexcept {
 }
 
 void core::tidy() noexcept {
-    schedule_.cancel_not_yet_due();
+    schedule_.close();
     for_each_door([](door& each) { task_remover(each).fail_all(); });
     lanes_.release_all();
 }

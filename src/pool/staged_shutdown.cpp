@@ -5,12 +5,14 @@
 namespace bellows::detail {
 
 staged_shutdown::staged_shutdown(core& pool, duration stop_for)
-    : value_job({.label = "shutdown"}),
+    : value_job({}),
       pool_(pool),
       pinned_(pool.workers().pin_core()),
       stop_for_(stop_for),
       drain_deadline_(*this, [](job& self) { static_cast<staged_shutdown&>(self).stop_pool(); }),
-      stop_deadline_(*this, [](job& self) { static_cast<staged_shutdown&>(self).give_up(); }) {}
+      stop_deadline_(*this, [](job& self) { static_cast<staged_shutdown&>(self).give_up(); }) {
+    job_control(*this).ensure_details();
+}
 
 void staged_shutdown::start(duration drain_for) {
     if (!pool_.workers().crew().start_supervisor())

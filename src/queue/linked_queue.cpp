@@ -1,5 +1,7 @@
 #include "queue/linked_queue.hpp"
 
+#include "platform/scope_exit.hpp"
+
 #include <algorithm>
 
 namespace bellows::detail {

@@ -48,8 +48,9 @@ public:
     /// These two do not read the producers' cache line while there is a backlog.
     bool seems_empty() noexcept {
         if (!is_caught_up()) return false;
-        platform::store_if_changed(come_seen_, come_.load(std::memory_order_relaxed));
-        return is_caught_up();
+        const std::size_t come = come_.load(std::memory_order_relaxed);
+        platform::store_if_changed(come_seen_, come);
+        return gone_.load(std::memory_order_relaxed) >= come;
     }
     bool is_caught_up() const noexcept {
         return gone_.load(std::memory_order_relaxed) >= come_seen_.load(std::memory_order_relaxed);

@@ -52,6 +52,8 @@ private:
         for (linked_task* each : taken) insert_sorted(*each);
     }
 
+    /// Written under `intake_mutex_`, and lowered only with `mutex_` held too. So a consumer can miss only a
+    /// push that has not returned.
     alignas(platform::cache_line) platform::atomic<int> best_in_intake_{INT_MIN};
     alignas(platform::cache_line) platform::mutex intake_mutex_;
     std::size_t intake_count_ = 0;

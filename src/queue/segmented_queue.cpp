@@ -1,5 +1,7 @@
 #include "queue/segmented_queue.hpp"
 
+#include "platform/scope_exit.hpp"
+
 #include <algorithm>
 #include <vector>
 

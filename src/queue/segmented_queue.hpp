@@ -1,6 +1,5 @@
 #pragma once
 
-#include "platform/scope_exit.hpp"
 #include "platform/waiting.hpp"
 #include "queue/segment.hpp"
 

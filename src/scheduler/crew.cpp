@@ -1,5 +1,6 @@
 #include "scheduler/crew.hpp"
 
+#include "platform/scope_exit.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker_loop.hpp"
 
@@ -54,7 +55,7 @@ start_result worker_crew::start_with(work_source task, clock::time_point stamp, 
     if (pool_.lifecycle().state() != pool_state::running || roster.threads() != threads_seen ||
         threads_seen >= roster.current_limits().max)
         return start_result::not_needed;
-    worker& recruit = roster.enlist(worker_role::owned);
+    worker& recruit = roster.enlist(worker_kind::owned);
     locked.end();
 
     if (!launch(recruit)) return start_result::failed;
@@ -66,7 +67,7 @@ start_result worker_crew::start_with(work_source task, clock::time_point stamp, 
 bool worker_crew::start_idle_worker(section& locked) noexcept {
     worker* recruit = nullptr;
     try {
-        recruit = &pool_.roster().enlist(worker_role::owned);
+        recruit = &pool_.roster().enlist(worker_kind::owned);
     } catch (const std::bad_alloc&) {
         locked.end();
         failed_to_start(nullptr, std::current_exception());
@@ -145,14 +146,14 @@ bool worker_crew::start_supervisor() noexcept {
 void worker_crew::attach() {
     pool_.lifecycle().refuse_own_thread("attach");
     section locked(pool_);
-    if (!pool_.lifecycle().is_exiting()) work_here(locked, worker_role::attached);
+    if (!pool_.lifecycle().is_exiting()) work_here(locked, worker_kind::attached);
 }
 
-void worker_crew::work_here(section& locked, worker_role role) {
+void worker_crew::work_here(section& locked, worker_kind kind) {
     worker* self = nullptr;
     const std::function<void()> life =
         pool_.io().get().hosted([&, pinned = pool_.pin_core()] { run_worker(*self); });
-    self = &pool_.roster().enlist(role);
+    self = &pool_.roster().enlist(kind);
     pool_.roster().note_size();
     locked.end();
     life();
@@ -202,8 +203,8 @@ clock::time_point worker_crew::end_of_keep_alive(clock::time_point idle_since) c
 
 bool worker_crew::may_retire(const worker& self, clock::time_point idle_since) const noexcept {
     const pool_lifecycle& life = pool_.lifecycle();
-    if (self.role != worker_role::owned)
-        return self.role == worker_role::stand_in &&
+    if (self.kind != worker_kind::owned)
+        return self.kind == worker_kind::stand_in &&
                !(life.stand_ins_serve_io() && pool_.outstanding().may_be_io());
     // After a shutdown, idle workers stay only for outstanding work.
     if (life.state() != pool_state::running && !life.is_closing() && !pool_.outstanding().exists())
@@ -218,17 +219,17 @@ bool worker_crew::try_retire(worker& self, clock::time_point idle_since) noexcep
     // Say so first, and then look again: a producer either sees that it must start a thread, or its work is
     // seen here.
     worker_roster& roster = pool_.roster();
-    roster.count(self.role, -1);
+    roster.count(self.kind, -1);
     pool_.publish();
     pool_.wake().end_search();
     const pool_lifecycle& life = pool_.lifecycle();
     const bool serves_io =
-        self.role == worker_role::stand_in ? life.stand_ins_serve_io() : !life.is_closing();
+        self.kind == worker_kind::stand_in ? life.stand_ins_serve_io() : !life.is_closing();
     const bool is_needed =
         pool_.queues().has_work() || (roster.members() == 0 && serves_io && pool_.outstanding().may_be_io());
     if (is_needed || !pool_.tasks().try_reclaim_seat()) {
         pool_.wake().begin_search();
-        roster.count(self.role, +1);
+        roster.count(self.kind, +1);
         return false;
     }
     begin_leaving(self);
@@ -241,7 +242,7 @@ void worker_crew::dismiss(worker& self) noexcept {
     if (self.searching || pool_.sleepers().is_in_reactor(self)) pool_.wake().end_search();
     if (self.has_seat) pool_.tasks().places().force_reclaim_seat();
     pool_.outstanding().hand_in_share(self);
-    pool_.roster().count(self.role, -1);
+    pool_.roster().count(self.kind, -1);
     begin_leaving(self);
 }
 
@@ -254,7 +255,7 @@ void worker_crew::begin_leaving(worker& self) noexcept {
 
 bool worker_crew::is_told_to_leave(const worker& self) const noexcept {
     return pool_.lifecycle().is_exiting() ||
-           (pool_.wants_a_worker_to_leave() && self.role != worker_role::attached);
+           (pool_.wants_a_worker_to_leave() && self.kind != worker_kind::attached);
 }
 
 void worker_crew::leave_if_told(worker& self) {

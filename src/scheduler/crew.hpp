@@ -54,7 +54,7 @@ public:
 
     /// These two end the section.
     bool start_idle_worker(section& locked) noexcept;
-    void work_here(section& locked, worker_role role);
+    void work_here(section& locked, worker_kind kind);
 
     clock::time_point end_of_keep_alive(clock::time_point idle_since) const noexcept;
     bool is_told_to_leave(const worker& self) const noexcept;

@@ -3,6 +3,8 @@
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker_loop.hpp"
 
+#include "platform/scope_exit.hpp"
+
 #include <bellows/detail/scheduler/errand.hpp>
 #include <bellows/detail/scheduler/handlers.hpp>
 #include <bellows/this_task.hpp>
@@ -55,16 +57,13 @@ void post_handler_and_wait(scheduler& pool, void (*call)(void*), void* handler) 
     if (shared->now == stage::given_up) throw rejected_execution(errc::shut_down, "bellows: blocking.always");
 }
 
-bool works_for(const scheduler& pool) noexcept {
-    const thread_role& here = this_thread_role();
-    return here.serving == &pool && !here.polling;
-}
+bool works_for(const scheduler& pool) noexcept { return this_thread_role().runs_handlers_of(pool); }
 
 inline_mode ask_to_run_inline(const scheduler& pool) noexcept {
     const thread_role& here = this_thread_role();
-    if (here.serving != &pool) return inline_mode::never;
-    worker_loop* const poller = here.self->takes_completion;
-    return !here.polling || (poller && poller->begin_completion()) ? here.runs_inline : inline_mode::never;
+    if (here.runs_handlers_of(pool)) return here.runs_inline;
+    worker_loop* const poller = here.serving == &pool ? here.self->takes_completion : nullptr;
+    return poller && poller->begin_completion() ? here.runs_inline : inline_mode::never;
 }
 
 void report_handler_exception(scheduler& pool) noexcept { pool.faults().report(std::current_exception()); }

@@ -151,7 +151,7 @@ void pool_lifecycle::wait_helping(const std::function<bool()>& done) {
         changed_.wait(locked.lock, [&] { return done() || is_deserted(); });
         --idle_waiters_;
         if (done() || !is_deserted()) return;
-        pool_.crew().work_here(locked, worker_role::stand_in);
+        pool_.crew().work_here(locked, worker_kind::stand_in);
     }
 }
 

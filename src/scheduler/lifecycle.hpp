@@ -88,16 +88,18 @@ private:
     alignas(platform::cache_line) scheduler& pool_;
     platform::atomic<pool_state> state_{pool_state::running};
     platform::atomic<bool> observed_{false};
-    bool joining_ = false;
+    std::stop_source stop_source_;
+    std::stop_source handlers_end_;
+
+    alignas(platform::cache_line) platform::atomic<std::size_t> disposals_{0};
+
+    // Under the scheduler's mutex.
+    alignas(platform::cache_line) bool joining_ = false;
     bool closing_ = false;
     bool exiting_ = false;
     std::size_t holds_ = 0;
     std::size_t idle_waiters_ = 0;
     const thread_role* tidier_ = nullptr;
-    std::stop_source stop_source_;
-    std::stop_source handlers_end_;
-
-    alignas(platform::cache_line) platform::atomic<std::size_t> disposals_{0};
     platform::condition_variable changed_;
     const std::function<void()> on_terminated_;
 };

@@ -48,17 +48,16 @@ public:
     }
 
     /// Counts a worker that has yet to start. Throws `std::bad_alloc`.
-    worker& enlist(worker_role role) {
+    worker& enlist(worker_kind kind) {
         if (free_records_.empty()) {
             const std::size_t index = records_.size();
-            segmented_queue& shard = handlers_.shard(index % handlers_.shard_count());
-            free_records_.push_back(*records_.emplace_back(std::make_unique<worker>(shard, index)));
+            free_records_.push_back(*records_.emplace_back(std::make_unique<worker>(handlers_, index)));
         }
         worker& recruit = free_records_.back();
         free_records_.pop_back();
-        recruit.role = role;
+        recruit.kind = kind;
         recruit.status = membership::starting;
-        count(role, +1);
+        count(kind, +1);
         ++starting_;
         return recruit;
     }
@@ -70,14 +69,14 @@ public:
     }
 
     void strike_off(worker& recruit) noexcept {
-        count(recruit.role, -1);
+        count(recruit.kind, -1);
         --starting_;
         recycle(recruit);
     }
 
-    void count(worker_role role, std::ptrdiff_t change) noexcept {
+    void count(worker_kind kind, std::ptrdiff_t change) noexcept {
         // seq_cst, paired with has_no_thread().
-        (role == worker_role::attached ? attached_count_ : thread_count_)
+        (kind == worker_kind::attached ? attached_count_ : thread_count_)
             .fetch_add(static_cast<std::size_t>(change), std::memory_order_seq_cst);
     }
 
@@ -96,7 +95,7 @@ public:
     std::span<const std::unique_ptr<worker>> records() const noexcept { return records_; }
 
 private:
-    // Nothing here changes unless a thread starts or ends, so readers keep these lines.
+    // Seldom written, so readers keep these lines.
     alignas(platform::cache_line) platform::atomic<std::size_t> thread_count_{0};
     platform::atomic<std::size_t> attached_count_{0};
     platform::atomic<std::size_t> core_{0};

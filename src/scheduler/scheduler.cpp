@@ -137,7 +137,8 @@ void scheduler::describe(pool_stats& stats) {
     stats.threads = roster_.members();
     stats.idle_threads = std::min<std::size_t>(tasks().places().seats(), stats.threads);
     stats.active = stats.threads - stats.idle_threads;
-    stats.largest_threads = roster_.largest();
+    // A thread that is starting counts already, but sets a record only once it exists.
+    stats.largest_threads = std::max(roster_.largest(), stats.threads);
     for (const auto& each : roster_.records())
         stats.completed_handlers += each->handlers_run.load(std::memory_order_relaxed);
 }

@@ -69,7 +69,7 @@ public:
     std::size_t cpus() const noexcept { return cpus_; }
     pin pin_core() const noexcept { return owner_.pin_core(); }
 
-    /// See `claim_handler_cell`.
+    /// The compiled half of `post_handler`.
     claimed_cell claim_handler_cell(pin& owes_notice);
 
     /// The caller keeps the core alive.

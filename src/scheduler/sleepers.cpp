@@ -21,6 +21,7 @@ void sleeping_workers::count_as_awake(worker& self) noexcept {
 
 void sleeping_workers::wake(section& locked, worker& sleeper) noexcept {
     rouse(sleeper);
+    // Of several, all but the last are woken under the mutex. They start without needing it.
     if (is_in_reactor(sleeper))
         pool_.io().interrupt();
     else if (worker* const earlier = std::exchange(locked.to_unpark, &sleeper))
@@ -33,7 +34,7 @@ void sleeping_workers::wake_all(section& locked) noexcept {
 
 void sleeping_workers::wake_for_work(section& locked) noexcept {
     std::size_t wanted = most_to_wake(awake(), stack_.size(), pool_.cpus());
-    if (wanted > 1) wanted = std::clamp<std::size_t>(pool_.queues().size(), 1, wanted);
+    if (wanted > 1) wanted = std::max<std::size_t>(pool_.queues().width(wanted), 1);
     for (; wanted > 0; --wanted) wake_one(locked);
 }
 
@@ -43,7 +44,7 @@ void sleeping_workers::wake_reactor_sleeper() noexcept {
 }
 
 clock::time_point sleeping_workers::deadline_for(const worker& self, clock::time_point idle_since) noexcept {
-    if (self.role == worker_role::attached) return never;
+    if (self.kind == worker_kind::attached) return never;
     const clock::time_point deadline = pool_.crew().end_of_keep_alive(idle_since);
     if (deadline == never || pool_.roster().members() > 1 || !pool_.outstanding().may_be_io() ||
         deadline > platform::now())

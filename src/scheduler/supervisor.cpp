@@ -14,13 +14,11 @@ void supervisor::start(const launcher& launch) {
     started_.store(true, std::memory_order_release);
 }
 
-bool supervisor::arm(timer& entry, clock::time_point due) noexcept {
+void supervisor::arm(timer& entry, clock::time_point due) noexcept {
     const std::unique_lock lock = platform::lock_briefly(mutex_);
-    const bool was_armed = entry.is_linked();
-    if (was_armed) timers_.erase(entry);
+    if (entry.is_linked()) timers_.erase(entry);
     timers_.insert(entry, due);
     if (due < alarm_time_) set_alarm(due);
-    return was_armed;
 }
 
 bool supervisor::disarm(timer& entry) noexcept {

@@ -33,8 +33,8 @@ public:
     /// Does nothing the second time, or after `stop`. Throws what starting a thread throws.
     void start(const launcher& launch);
 
-    /// Arms `entry` or moves it. Returns whether it was armed already.
-    bool arm(timer& entry, clock::time_point due) noexcept;
+    /// Arms `entry` or moves it.
+    void arm(timer& entry, clock::time_point due) noexcept;
 
     /// Returns false if it was not armed, which includes being about to fire.
     bool disarm(timer& entry) noexcept;

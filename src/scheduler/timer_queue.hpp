@@ -11,10 +11,10 @@
 
 namespace bellows::detail {
 
-/// Something for the supervisor to do at a time.
+/// Something to do at a time.
 class timer : public boost::intrusive::list_base_hook<> {
 public:
-    /// Called on the supervisor's thread, under no lock, after the timer was disarmed.
+    /// Called under no lock, by whoever has taken it from its queue.
     virtual void fire() noexcept = 0;
 
     /// For whoever guards the queue that it is in. A time that had passed may read a little later.

@@ -86,7 +86,7 @@ void pool_watch::grow_if_stalled() {
 
     std::vector<platform::thread_probe> workers;
     for (const auto& each : pool_.roster().records())
-        if (each->status == membership::serving && each->role != worker_role::attached)
+        if (each->status == membership::serving && each->kind != worker_kind::attached)
             workers.push_back(each->probe);
     const limits current = pool_.roster().current_limits();
     locked.end();

@@ -24,8 +24,10 @@ public:
     bool has_handlers() const noexcept { return !errands_.empty() || !handlers_.empty(); }
     bool has_work() const noexcept { return has_handlers() || !tasks_->empty(); }
 
-    /// Of handlers and tasks.
-    std::size_t size() const noexcept { return handlers_.size() + tasks_->places().occupied(); }
+    /// How many workers it could keep busy, or `enough` if that is less.
+    std::size_t width(std::size_t enough) noexcept {
+        return std::min(handlers_.size() + tasks_->places().occupied() + errands_.width(enough), enough);
+    }
 
     void run_errands() {
         while (errand* const next = errands_.pop()) faults_.guard([next] { next->run_errand(); });

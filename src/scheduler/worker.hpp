@@ -2,7 +2,7 @@
 
 #include "platform/waiting.hpp"
 #include "queue/queued_task.hpp"
-#include "queue/segmented_queue.hpp"
+#include "scheduler/handler_queues.hpp"
 
 #include <bellows/detail/scheduler/errand.hpp>
 #include <bellows/detail/scheduler/thread_role.hpp>
@@ -18,7 +18,7 @@ class door;
 class job;
 class worker_loop;
 
-enum class worker_role : std::uint8_t {
+enum class worker_kind : std::uint8_t {
     owned,    ///< A thread that the pool started.
     attached, ///< A user's thread, beyond the limits, until the pool ends.
     stand_in, ///< A thread waiting for a pool that cannot start one, until the work is done.
@@ -34,11 +34,12 @@ enum class membership : std::uint8_t {
 /// One worker's record. Records are reused and live as long as the pool's core, so a late wake-up or a
 /// snapshot never meets a freed one.
 struct alignas(platform::cache_line) worker : boost::intrusive::list_base_hook<> {
-    explicit worker(segmented_queue& own_shard, std::size_t number) noexcept
-        : shard(own_shard), index(number) {}
+    worker(const handler_queues& handlers, std::size_t number) noexcept
+        : index(number), shard_index(number % handlers.shard_count()), shard(handlers.shard(shard_index)) {}
 
-    segmented_queue& shard;
     const std::size_t index;
+    const std::size_t shard_index;
+    segmented_queue& shard;
 
     // For its own thread, once that has been told to go.
     bool has_seat = false;     ///< See `bound`.
@@ -57,7 +58,7 @@ struct alignas(platform::cache_line) worker : boost::intrusive::list_base_hook<>
     platform::atomic<clock::rep> task_started{0}; ///< 0 unless it runs a task that no ledger lists.
 
     // Written under the scheduler's mutex.
-    alignas(platform::cache_line) worker_role role = worker_role::owned;
+    alignas(platform::cache_line) worker_kind kind = worker_kind::owned;
     membership status = membership::gone;
     platform::atomic<bool> asleep{false};
     platform::thread_probe probe;

@@ -21,7 +21,6 @@ worker_loop::worker_loop(scheduler& pool, worker& self) noexcept
       self_(self),
       tasks_(pool.tasks()),
       common_(pool.queues().handlers().common()),
-      shard_index_(self.index % pool.queues().handlers().shard_count()),
       task_cells_(pool.queues().store()),
       common_cells_(pool.queues().store()),
       own_cells_(pool.queues().store()),
@@ -126,7 +125,7 @@ bool worker_loop::run_stolen_handler() {
 bool worker_loop::poll_one(clock::time_point now) {
     // Once the destructor has sealed the queues, no new handler may run, here either.
     if (!pool_.io().is_used() || common_.is_sealed()) return io_is_ready_ = false;
-    shared_reactor::turn own(pool_.io(), pool_.order(), shard_index_);
+    shared_reactor::turn own(pool_.io(), pool_.order(), self_.shard_index);
     this_thread_role().polling = true;
     self_.takes_completion = this;
     turn_ = &own;
@@ -168,7 +167,7 @@ void worker_loop::share_out_io(clock::time_point now) {
     if (!pool_.io().is_used() || (io_is_ready_ && !wants_help)) return;
     last_batch_ = now;
     this_thread_role().polling = true;
-    io_is_ready_ = pool_.io().poll_batch(pool_.order(), shard_index_, now);
+    io_is_ready_ = pool_.io().poll_batch(pool_.order(), self_.shard_index, now);
     this_thread_role().polling = false;
     if (io_is_ready_) pool_.notify_if_work();
 }

@@ -57,13 +57,15 @@ private:
     bool spin(clock::time_point start, std::uint64_t batch);
     bool doze();
 
+    /// One step of a spin. Returns the time after it.
+    clock::time_point pass_time(clock::time_point now) noexcept;
+
     survey survey_shards() noexcept;
 
     scheduler& pool_;
     worker& self_;
     backlog& tasks_;
     segmented_queue& common_;
-    const std::size_t shard_index_;
     cell_releaser task_cells_;
     cell_releaser common_cells_;
     cell_releaser own_cells_;
@@ -86,6 +88,7 @@ private:
     clock::time_point last_batch_{};
     clock::time_point last_survey_{};
     clock::time_point idle_since_{};
+    clock::time_point keeps_cpu_until_{};
     platform::spin_habit habit_;
 };
 

@@ -2,6 +2,8 @@
 
 #include "scheduler/worker_loop.hpp"
 
+#include "platform/scope_exit.hpp"
+
 namespace bellows::detail {
 namespace {
 
@@ -19,6 +21,10 @@ constexpr clock::duration survey_period = 2us;
 /// While another worker keeps feeding itself, each of its posts would wake a sleeper for nothing. A searcher
 /// that dozes instead keeps it from doing so, and costs next to no CPU.
 constexpr clock::duration doze_time = 50us;
+
+/// A yield to a thread that computes lasts a time slice, during which producers rely on this searcher.
+constexpr clock::duration costly_yield = 500us;
+constexpr clock::duration pause_in_yielding = 2s;
 
 } // namespace
 
@@ -61,19 +67,11 @@ bool worker_loop::has_own_work() noexcept {
 }
 
 bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
-    // With every CPU taken by a worker, the thread that would bring the work may be waiting for this one.
-    // A long batch shows that it is not.
-    const bool gives_way = batch < longest_stride && pool_.wake().is_crowded();
-    const auto pass_time = [gives_way] {
-        gives_way ? platform::yield() : platform::pause();
-        return platform::now();
-    };
-
     clock::time_point now = start;
     if (batch >= flood_batch && self_.shard.seems_empty())
-        while (now - start < flood_wait) now = pass_time();
+        while (now - start < flood_wait) now = pass_time(now);
 
-    for (clock::time_point surveyed = start;; now = pass_time()) {
+    for (clock::time_point surveyed = start;; now = pass_time(now)) {
         if (now - start >= platform::spin_habit::limit) {
             habit_.wasted();
             return false;
@@ -87,6 +85,15 @@ bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
     }
     habit_.paid();
     return true;
+}
+
+clock::time_point worker_loop::pass_time(clock::time_point now) noexcept {
+    // With a worker awake for every CPU, the thread that would bring the work may be waiting for this one.
+    const bool gives_way = now >= keeps_cpu_until_ && pool_.wake().is_crowded();
+    gives_way ? platform::yield() : platform::pause();
+    const clock::time_point later = platform::now();
+    if (gives_way && later - now > costly_yield) keeps_cpu_until_ = later + pause_in_yielding;
+    return later;
 }
 
 bool worker_loop::doze() {
@@ -103,7 +110,7 @@ worker_loop::survey worker_loop::survey_shards() noexcept {
     const std::size_t count = pool_.queues().handlers().shard_count();
     std::uint64_t taken = 0;
     for (std::size_t step = 1; step < count; ++step) {
-        const std::size_t index = (self_.index + step) % count;
+        const std::size_t index = (self_.shard_index + step) % count;
         segmented_queue& other = pool_.queues().handlers().shard(index);
         const std::uint64_t head = other.head_position();
         const std::uint64_t progress = head - std::exchange(heads_seen_[index], head);

@@ -275,6 +275,16 @@ BOOST_AUTO_TEST_CASE(delayed_jobs_can_be_cancelled_by_shutdown_unless_they_are_d
     BOOST_TEST(!error_from(reading(due)));
 }
 
+BOOST_AUTO_TEST_CASE(a_capture_that_shutdown_cancels_may_wait_for_the_pool_though_other_jobs_remain) {
+    thread_pool pool(options{.delayed_jobs = at_shutdown::cancel});
+    bool terminated = false;
+    pool.schedule_after(1h, on_destruction([&] { terminated = pool.await_termination(failure_timeout); }));
+    const future<void> other = pool.schedule_after(2h, nothing);
+    pool.shutdown();
+    BOOST_TEST(terminated);
+    BOOST_TEST(other.error() == errc::cancelled);
+}
+
 BOOST_AUTO_TEST_CASE(periodic_jobs_can_outlive_shutdown_until_they_are_cancelled) {
     thread_pool pool(options{.periodic_jobs = at_shutdown::keep});
     const periodic_job job = pool.schedule_at_fixed_rate(0s, 1ms, nothing);

@@ -18,11 +18,11 @@ void* allocate_pages(std::size_t size) {
 void free_pages(std::size_t size, std::span<void*> blocks) noexcept {
     // Each call interrupts every core that runs the process, so neighbours go together.
     std::ranges::sort(blocks);
-    const auto has_gap_before = [size](void* block, void* next) {
+    const auto are_apart = [size](void* block, void* next) {
         return static_cast<std::byte*>(block) + size != next;
     };
     for (auto first = blocks.begin(); first != blocks.end();) {
-        const auto last = std::adjacent_find(first, blocks.end(), has_gap_before);
+        const auto last = std::adjacent_find(first, blocks.end(), are_apart);
         const auto end = last == blocks.end() ? last : last + 1;
         munmap(*first, size * static_cast<std::size_t>(end - first));
         first = end;

@@ -99,7 +99,7 @@ mutation(retire_despite_pending_io ${io} "serves_io && @pool_.outstanding().may_
 mutation(start_without_second_look racing_submitters_never_exceed_the_maximum
     "|| @roster.threads() != threads_seen || threads_seen >= roster.current_limits().max@" false)
 mutation(failed_start_is_not_retried work_outlasts_a_failed_start
-    "@pool_.timers().arm(start_retry_, platform::now() + pause_after_failed_start)@" false)
+    "@pool_.timers().arm(start_retry_, platform::now() + pause_after_failed_start)@" "void()")
 mutation(failed_start_tells_no_waiter a_failed_start_leaves_no_submitter_waiting
     "@pool_.tasks().announce_room()@" "void()")
 mutation(declare_blocked_without_second_look a_worker_that_declares_itself_blocked_is_replaced
@@ -151,11 +151,17 @@ in_file(src/admission/lane_door.cpp)
 mutation(free_a_slot_without_second_look ${lane}
     "one_running, std::memory_order_seq_cst); @ask_for_worker()@" "void()")
 mutation(free_a_slot_without_seq_cst ${lane} "fetch_sub(one_running, @std::memory_order_seq_cst@)" ${acq_rel})
-mutation(look_for_a_slot_without_seq_cst ${lane} "to_fill(state_.load(@std::memory_order_seq_cst@)" ${acquire})
+mutation(look_for_a_slot_without_seq_cst ${lane} 
+    "to_fill(state_.load(@std::memory_order_seq_cst@)" ${acquire})
 
 in_file(src/convenience/schedule.cpp)
 mutation(release_without_setting_the_alarm ${delayed} "return @set_alarm(pending_.next_look())@" "void()")
-mutation(close_without_awaiting_a_due_job ${delayed} "return @task.current_phase() != phase::outside@" true)
+mutation(close_without_awaiting_a_due_job the_destructor_runs_a_job_that_is_falling_due
+    "return @task.current_phase() != phase::outside@" true)
+
+in_file(src/pool/core.cpp)
+mutation(close_without_asking_for_a_due_job the_destructor_runs_a_job_that_is_falling_due
+    "widened = @schedule_.due_jobs().widen_if_stuck()@" false)
 
 in_file(src/admission/job.cpp)
 mutation(listen_without_second_look ${withdrawal} "std::memory_order_acq_rel) & @ready_bit@) return false" 0)

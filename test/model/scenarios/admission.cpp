@@ -163,6 +163,16 @@ BELLOWS_SCENARIO(a_delayed_job_ends_once_whatever_races_with_its_time) {
     }
 }
 
+BELLOWS_SCENARIO(the_destructor_runs_a_job_that_is_falling_due) {
+    counter runs;
+    {
+        pool workers(up_to(1));
+        const job delayed = workers.schedule({.first_delay = 200us}, counting(runs));
+        delayed->wait_until(detail::platform::now() + 200us);
+    }
+    check(runs.value() == 1, "a job whose time has come is not lost");
+}
+
 BELLOWS_SCENARIO(a_worker_that_waits_for_a_queued_job_runs_it_once) {
     counter runs;
     pool workers(options{.core_threads = 1 + choose(2), .queue = any_queue()});

@@ -95,7 +95,7 @@ private:
         if constexpr (std::is_void_v<T>)
             return {};
         else
-            return result_type(boost::system::in_place_value, std::move(*task.value));
+            return result_type(boost::system::in_place_value, consume_value::from(task));
     }
 };
 

@@ -41,7 +41,7 @@ struct timetable {
 
 BELLOWS_DECL void schedule_job(core& pool, job& task, const timetable& when);
 
-/// These take a job that went through `schedule_job`.
+/// These take a job that `schedule_job` was told to repeat.
 BELLOWS_DECL std::uint64_t runs_of(const job& periodic) noexcept;
 BELLOWS_DECL std::uint64_t missed_ticks_of(const job& periodic) noexcept;
 

@@ -48,7 +48,7 @@ BELLOWS_DECL inline_mode ask_to_run_inline(const scheduler& pool) noexcept;
 /// The same, without a call in the commonest case.
 inline inline_mode inline_mode_for(const scheduler& pool) noexcept {
     const thread_role& here = this_thread_role();
-    return here.serving == &pool && !here.polling ? here.runs_inline : ask_to_run_inline(pool);
+    return here.runs_handlers_of(pool) ? here.runs_inline : ask_to_run_inline(pool);
 }
 
 /// From inside a `catch` block.

@@ -29,6 +29,8 @@ struct BELLOWS_DECL thread_role {
     bool polling = false;       ///< Inside the reactor, where handlers are queued and not run.
     bool serves_line = false;   ///< It is admitting the jobs that wait for room at some door.
     bool owes_teardown = false; ///< It destroyed the pool, and finishes the job when it exits.
+
+    bool runs_handlers_of(const scheduler& pool) const noexcept { return serving == &pool && !polling; }
 };
 
 inline thread_role& this_thread_role() noexcept { return platform::per_thread<thread_role>(); }
