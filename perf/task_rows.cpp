@@ -251,16 +251,17 @@ void add_task_rows(catalogue& all) {
                                       it.timing = bellows::timing_mode::histograms;
                                   }))});
 
-    all.wide.insert(all.wide.end(), {bounded(16, flood{20'000}, {.baseline = 1}),
-                                     against_post<door_pool<by_try_execute>>("door/try-execute"),
-                                     against_post<door_pool<by_gate>>("door/gate"),
-                                     against_plain<door_pool<by_submit>>("door/submit"),
-                                     against_plain<door_pool<by_async_submit>>("door/async-submit"),
-                                     against_plain<door_pool<by_async_try_submit>>("door/async-try-submit"),
-                                     against_plain<door_pool<with_label>>("feature/label"),
-                                     with_growth("when-full", growth_rule::when_full),
-                                     with_growth("when-stalled", growth_rule::when_stalled),
-                                     with_growth("eager", growth_rule::eager)});
+    all.wide.insert(
+        all.wide.end(),
+        {bounded(1, flood{5'000}, {.baseline = 1}), bounded(16, flood{20'000}, {.baseline = 1}),
+         bounded(256, task_flood, {.baseline = 1}),
+         against_post<door_pool<by_try_execute>>("door/try-execute"),
+         against_post<door_pool<by_gate>>("door/gate"), against_plain<door_pool<by_submit>>("door/submit"),
+         against_plain<door_pool<by_async_submit>>("door/async-submit"),
+         against_plain<door_pool<by_async_try_submit>>("door/async-try-submit"),
+         against_plain<door_pool<with_label>>("feature/label"),
+         with_growth("when-full", growth_rule::when_full),
+         with_growth("when-stalled", growth_rule::when_stalled), with_growth("eager", growth_rule::eager)});
 }
 
 } // namespace perf

@@ -107,10 +107,14 @@ errc overflow_handler::block_for_room(const arrival& task, duration limit) {
     const clock::time_point deadline = std::min(after(platform::now(), limit), task.deadline());
 
     // Short tasks make room for many in a few microseconds. Asking for each place would slow their workers
-    // down.
+    // down, so each look comes after about as long as they need to empty the queue.
     if (limit.count() > 0 && platform::has_other_cpus()) {
-        platform::back_off(2);
-        if (const errc reason = door_.try_admit(task); reason != errc::saturated) return reason;
+        constexpr std::size_t most_pauses = 256; // About 6 µs.
+        const auto step = static_cast<unsigned>(std::min(8 + 2 * door_.tasks().capacity(), most_pauses));
+        for (unsigned paused = 0; paused < most_pauses; paused += step) {
+            platform::pause(step);
+            if (const errc reason = door_.try_admit(task); reason != errc::saturated) return reason;
+        }
     }
 
     const thread_role& here = this_thread_role();

@@ -62,6 +62,7 @@ void worker_loop::run() {
     bool ran = !pool_.queues().errands().empty() && run_errand();
     if (!tasks_.seems_empty() && run_task()) {
         ran = true;
+        took_task_ = true;
         caught_up_ = runs_short_items() && tasks_.is_caught_up();
     }
     if (!common_.seems_empty() && run_handler(common_, common_cells_)) {

@@ -79,6 +79,7 @@ private:
     shared_reactor::turn* turn_ = nullptr;
     bool io_is_ready_ = false; ///< The last poll found something, so the reactor is a source in each round.
     bool is_spinner_ = false;
+    bool took_task_ = false; ///< Since it last spun.
     bool caught_up_ = false; ///< With a producer, which it then lets get ahead again.
     unsigned items_until_clock_ = 1;
     unsigned clock_stride_ = 1;

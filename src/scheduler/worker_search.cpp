@@ -14,6 +14,9 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t flood_batch = 3;
 constexpr clock::duration flood_wait = 3us;
 
+/// A producer fills a smaller queue sooner than that, and then it is the one who waits.
+constexpr std::size_t least_flood_capacity = 64;
+
 /// How often a spinner looks at the other workers' shards. A handler still there after this long is not about
 /// to be taken by its owner.
 constexpr clock::duration survey_period = 2us;
@@ -68,7 +71,8 @@ bool worker_loop::has_own_work() noexcept {
 
 bool worker_loop::spin(clock::time_point start, std::uint64_t batch) {
     clock::time_point now = start;
-    if (batch >= flood_batch && self_.shard.seems_empty())
+    const bool is_held_back = std::exchange(took_task_, false) && tasks_.capacity() < least_flood_capacity;
+    if (batch >= flood_batch && !is_held_back && self_.shard.seems_empty())
         while (now - start < flood_wait) now = pass_time(now);
 
     for (clock::time_point surveyed = start;; now = pass_time(now)) {
