@@ -119,6 +119,22 @@ inline action counting(counter& runs) {
     };
 }
 
+inline void send_in_turn(pool& workers, unsigned count) {
+    counter runs;
+    for (unsigned sent = 1; sent <= count; ++sent) {
+        workers.send(counting(runs));
+        runs.await(sent);
+    }
+}
+
+/// Work that finishes only if `count` workers run it at the same time.
+inline action meeting(counter& arrived, unsigned count) {
+    return [&arrived, count] {
+        arrived.add();
+        arrived.await(count);
+    };
+}
+
 inline queue_kind any_queue() {
     return one_of({queue_kind::segmented, queue_kind::segmented, queue_kind::priority});
 }
