@@ -20,8 +20,8 @@ class core;
 ///
 /// @par Errors
 /// Any member that is not `noexcept` may throw `std::bad_alloc`; other errors are stated with it. A wait for
-/// the pool made on one of its own threads throws `boost::system::system_error` with
-/// `resource_deadlock_would_occur`, and changes nothing.
+/// the pool made on one of its own threads, or from within its destructor, throws
+/// `boost::system::system_error` with `resource_deadlock_would_occur`, and changes nothing.
 /// @par Thread safety
 /// Every member may be called from any thread, the pool's workers included, at the same time.
 class BELLOWS_DECL pool_control {

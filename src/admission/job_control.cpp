@@ -63,9 +63,18 @@ bool job_control::withdraw(errc why, const std::exception_ptr& thrown) noexcept 
 }
 
 bool job_control::withdraw_from(phase from, errc why, const std::exception_ptr& thrown) noexcept {
+    pin pinned;
+    std::optional<pool_lifecycle::disposal> disposing;
+    // Before the job is seen to be done, or its pool could end ahead of its captures. A job that does not
+    // keep its door alive is queued, and its place keeps the pool until then.
+    if (job_.door_owner_ && from != phase::handed_back) disposing.emplace(*job_.pool_);
     if (!job_.advance(from, phase::done)) return false;
     job_.thrown_ = thrown;
     if (job_.door_ && from != phase::handed_back) {
+        if (!disposing) {
+            pinned = job_.pool_->pin_core();
+            disposing.emplace(*job_.pool_);
+        }
         task_remover(*job_.door_).on_withdrawn(job_, from, why);
     } else {
         destroy_body();

@@ -97,7 +97,6 @@ public:
     job_plan* plan() const noexcept { return job_.plan_.get(); }
     bool is_portable() const noexcept { return job_.is_portable(); }
     bool has_waiter() const noexcept { return job_.errors_to_ == job::audience::waiter; }
-    bool keeps_door_alive() const noexcept { return job_.door_owner_ != nullptr; }
     task_info info() const;
     bool has_left_pool() const noexcept;
 

@@ -24,8 +24,6 @@ void task_remover::end_unrun(job& task, errc why, tally fate) noexcept {
 }
 
 void task_remover::on_withdrawn(job& task, phase from, errc why) noexcept {
-    const pin pinned = job_control(task).keeps_door_alive() ? nullptr : pool_.pin_core();
-    const pool_lifecycle::disposal disposing(pool_);
     if (from == phase::outside || from == phase::waiting) ledger_.count(tally::bypassed_queue);
     if (from == phase::waiting) {
         door_.overflow().room().remove(*job_control(task).details());

@@ -26,7 +26,7 @@ public:
     /// For the thread that has moved `task` to the phase `done`, once it holds no place.
     void end_unrun(job& task, errc why, tally fate) noexcept;
 
-    /// For the thread that has moved `task` out of the phase `from` to `done`.
+    /// For the thread that has moved `task` out of the phase `from` to `done`, and holds a disposal.
     void on_withdrawn(job& task, phase from, errc why) noexcept;
 
     /// Says whether there was anything to evict. The caller keeps the door alive.

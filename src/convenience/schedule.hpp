@@ -4,6 +4,8 @@
 #include "admission/pool_door.hpp"
 #include "convenience/schedule_entry.hpp"
 
+#include <bellows/task.hpp>
+
 #include <vector>
 
 namespace bellows::detail {

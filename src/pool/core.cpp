@@ -157,8 +157,11 @@ void core::close() noexcept {
         rouse_waiters();
         schedule_.close();
         scheduler_.faults().guard([&] {
-            do scheduler_.lifecycle().drain(held);
-            while (widen_stuck_lanes());
+            for (;;) {
+                scheduler_.lifecycle().drain(held);
+                if (!widen_stuck_lanes()) break;
+                platform::yield(); // The thread that is finding a lane its worker may need this CPU.
+            }
         });
     }
     scheduler_.lifecycle().finish_closing();

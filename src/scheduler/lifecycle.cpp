@@ -83,6 +83,11 @@ bool pool_lifecycle::is_idle() const noexcept {
            disposals_.load(std::memory_order_seq_cst) == 0;
 }
 
+bool pool_lifecycle::has_ended() const noexcept {
+    // Termination does not wait for a disposal that began late, or after a stop. seq_cst: see `bound`.
+    return state() == pool_state::terminated && disposals_.load(std::memory_order_seq_cst) == 0;
+}
+
 bool pool_lifecycle::is_drained() const noexcept {
     // Outstanding work is read first, as it may turn into a handler.
     return holds_ == 0 && (closing_ || !pool_.outstanding().exists()) && is_idle();
@@ -129,10 +134,10 @@ void pool_lifecycle::terminate() noexcept {
 void pool_lifecycle::refuse_own_thread(const char* operation) const {
     const thread_role& here = this_thread_role();
     const std::lock_guard lock(pool_.mutex());
-    if (here.home == &pool_ || tidier_ == &here)
+    if (here.home == &pool_ || tidier_ == &here || closer_ == &here)
         throw boost::system::system_error(make_error_code(boost::system::errc::resource_deadlock_would_occur),
                                           std::string("bellows: ") + operation +
-                                              " on one of the pool's own threads");
+                                              " on a thread that the pool itself is waiting for");
 }
 
 bool pool_lifecycle::is_deserted() const noexcept {
@@ -162,13 +167,13 @@ void pool_lifecycle::join() {
         joining_ = true;
         if (pool_.roster().current_limits().max == 0 && pool_.roster().members() == 0) return;
     }
-    wait_helping([this] { return state() == pool_state::terminated; });
+    wait_helping([this] { return has_ended(); });
     pool_.crew().join_threads();
 }
 
 void pool_lifecycle::wait_idle() {
     refuse_own_thread("wait_idle");
-    wait_helping([this] { return exiting_ ? state() == pool_state::terminated : is_idle(); });
+    wait_helping([this] { return exiting_ ? has_ended() : is_idle(); });
 }
 
 bool pool_lifecycle::await_termination(clock::time_point deadline) {
@@ -183,6 +188,7 @@ void pool_lifecycle::begin_closing(const hold& held) noexcept {
     {
         const section locked(pool_);
         closing_ = true;
+        closer_ = &this_thread_role();
         for (const auto& queue : pool_.queues().handlers().all()) queue->seal();
     }
     shut_down(held);
@@ -195,7 +201,11 @@ void pool_lifecycle::drain(const hold&) noexcept {
 
 void pool_lifecycle::finish_closing() noexcept {
     const thread_role& here = this_thread_role();
-    wait_helping([&] { return state() == pool_state::terminated || tidier_ == &here; });
+    {
+        const std::lock_guard lock(pool_.mutex());
+        closer_ = nullptr;
+    }
+    wait_helping([&] { return has_ended() || tidier_ == &here; });
     if (here.home != &pool_) tear_down();
     pool_.faults().dismiss_users_code();
 }

@@ -80,6 +80,7 @@ private:
     void advance_state(pool_state to) noexcept;
     bool workers_are_idle() const noexcept;
     bool is_idle() const noexcept;
+    bool has_ended() const noexcept;
     bool is_drained() const noexcept;
     bool is_deserted() const noexcept;
     void wait_helping(const std::function<bool()>& done);
@@ -99,13 +100,14 @@ private:
     bool exiting_ = false;
     std::size_t holds_ = 0;
     std::size_t idle_waiters_ = 0;
+    const thread_role* closer_ = nullptr; ///< The destructor's thread, while it has its hold.
     const thread_role* tidier_ = nullptr;
     platform::condition_variable changed_;
     const std::function<void()> on_terminated_;
 };
 
 /// Keeps the pool from terminating, while its holder puts things in order. No task may be run or destroyed
-/// meanwhile, since that might destroy the pool, which would wait for the hold.
+/// meanwhile, except by the destructor, since that might destroy the pool, which would wait for the hold.
 class pool_lifecycle::hold {
 public:
     explicit hold(scheduler& pool) noexcept;

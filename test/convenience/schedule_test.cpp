@@ -307,8 +307,8 @@ BOOST_AUTO_TEST_CASE(a_periodic_job_caught_mid_run_is_cancelled_after_that_run) 
     BOOST_TEST(job.runs() == 1U);
 }
 
-BOOST_AUTO_TEST_CASE(join_waits_for_delayed_jobs_and_ends_periodic_ones) {
-    thread_pool pool(1);
+BOOST_AUTO_TEST_CASE(join_waits_even_for_delayed_jobs_that_shutdown_would_cancel_and_ends_periodic_ones) {
+    thread_pool pool(options{.core_threads = 1, .delayed_jobs = at_shutdown::cancel});
     pool.schedule_after(10ms, events.entry("delayed"));
     const periodic_job periodic = pool.schedule_at_fixed_rate(0s, 1ms, nothing);
     pool.join();

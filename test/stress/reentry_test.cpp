@@ -197,6 +197,20 @@ BOOST_AUTO_TEST_CASE(a_cancelled_capture_that_joins_the_pool_does_not_wait_for_i
     BOOST_TEST((outcome == deadlock || pool.state() == pool_state::terminated));
 }
 
+BOOST_AUTO_TEST_CASE(a_capture_that_the_destructor_cancels_gets_an_error_if_it_waits_for_the_pool) {
+    std::vector<error_code> outcomes;
+    {
+        thread_pool pool(1);
+        pool.schedule_after(1h, on_destruction([&] {
+                                outcomes = {error_from([&] { pool.join(); }),
+                                            error_from([&] { pool.wait_idle(); }),
+                                            error_from([&] { pool.await_termination(); }),
+                                            error_from([&] { pool.attach(); })};
+                            }));
+    }
+    BOOST_TEST(outcomes == std::vector<error_code>(4, deadlock));
+}
+
 BOOST_AUTO_TEST_CASE(workers_that_wait_for_room_give_up_when_the_maximum_drops_to_their_number) {
     latch held;
     thread_pool pool({.core_threads = 2, .capacity = 0, .on_saturation = block_policy{}});

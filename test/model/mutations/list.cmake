@@ -15,6 +15,7 @@ set(hand_off hand_off_never_refuses_a_lone_sequential_caller)
 set(stall a_stalled_pool_grows_up_to_its_maximum)
 set(closing termination_follows_every_task_that_was_let_in)
 set(delayed a_delayed_job_ends_once_whatever_races_with_its_time)
+set(late a_pool_does_not_end_ahead_of_a_cancellation_on_another_thread)
 set(io pending_io_is_served_even_at_core_zero)
 
 in_file(src/queue/segmented_queue.hpp)
@@ -132,6 +133,8 @@ mutation(reconsider_without_seq_cst ${join} "observed_.load(@std::memory_order_s
 mutation(idle_despite_a_held_place ${closing} "&& @pool_.tasks().places().occupied() == 0@"
     "pool_.tasks().empty()")
 mutation(observe_without_seq_cst ${join} "is_observed, @std::memory_order_seq_cst@" ${release})
+mutation(end_despite_a_disposal ${late}
+    "terminated && @disposals_.load(std::memory_order_seq_cst) == 0@" true)
 mutation(dispose_without_second_look wait_idle_returns_once_nothing_is_left "@life_.reconsider()@" "void()")
 
 in_file(src/admission/overflow.cpp)
@@ -162,6 +165,9 @@ mutation(close_without_awaiting_a_due_job the_destructor_runs_a_job_that_is_fall
 in_file(src/pool/core.cpp)
 mutation(close_without_asking_for_a_due_job the_destructor_runs_a_job_that_is_falling_due
     "widened = @schedule_.due_jobs().widen_if_stuck()@" false)
+
+in_file(src/admission/job_control.cpp)
+mutation(announce_a_disposal_late ${late} "door_owner_ && @from != phase::handed_back@" false)
 
 in_file(src/admission/job.cpp)
 mutation(listen_without_second_look ${withdrawal} "std::memory_order_acq_rel) & @ready_bit@) return false" 0)

@@ -51,6 +51,21 @@ BELLOWS_SCENARIO(a_delayed_job_ends_once_whatever_races_with_its_time) {
     }
 }
 
+BELLOWS_SCENARIO(a_pool_does_not_end_ahead_of_a_cancellation_on_another_thread) {
+    options settings = up_to(1);
+    settings.delayed_jobs = at_shutdown::cancel;
+    auto workers = std::make_unique<pool>(settings);
+    const job doomed = workers->schedule({.first_delay = 1h}, [] {});
+    const auto end_pool = [&] {
+        const unsigned way = choose(3);
+        if (way == 0) workers->shutdown();
+        if (way == 1) workers->stop();
+        way == 2 ? workers.reset() : workers->join();
+        check(doomed->ready(), "the job's captures are gone, and it has its outcome");
+    };
+    in_parallel({[&] { doomed->cancel_if_not_started(); }, end_pool});
+}
+
 BELLOWS_SCENARIO(the_destructor_runs_a_job_that_is_falling_due) {
     counter runs;
     {
