@@ -20,7 +20,7 @@ class core;
 ///
 /// @par Errors
 /// Any member that is not `noexcept` may throw `std::bad_alloc`; other errors are stated with it. A wait for
-/// the pool made on one of its own threads, or from within its destructor, throws
+/// the pool made on one of its own threads, or by a capture that its destructor cancels, throws
 /// `boost::system::system_error` with `resource_deadlock_would_occur`, and changes nothing.
 /// @par Thread safety
 /// Every member may be called from any thread, the pool's workers included, at the same time.

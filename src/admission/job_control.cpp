@@ -67,7 +67,7 @@ bool job_control::withdraw_from(phase from, errc why, const std::exception_ptr& 
     std::optional<pool_lifecycle::disposal> disposing;
     // Before the job is seen to be done, or its pool could end ahead of its captures. A job that does not
     // keep its door alive is queued, and its place keeps the pool until then.
-    if (job_.door_owner_ && from != phase::handed_back) disposing.emplace(*job_.pool_);
+    if (job_.door_owner_ != nullptr) disposing.emplace(*job_.pool_);
     if (!job_.advance(from, phase::done)) return false;
     job_.thrown_ = thrown;
     if (job_.door_ && from != phase::handed_back) {

@@ -85,7 +85,8 @@ bool pool_lifecycle::is_idle() const noexcept {
 
 bool pool_lifecycle::has_ended() const noexcept {
     // Termination does not wait for a disposal that began late, or after a stop. seq_cst: see `bound`.
-    return state() == pool_state::terminated && disposals_.load(std::memory_order_seq_cst) == 0;
+    return (state() == pool_state::terminated || tidier_ == &this_thread_role()) &&
+           disposals_.load(std::memory_order_seq_cst) == 0;
 }
 
 bool pool_lifecycle::is_drained() const noexcept {
@@ -200,13 +201,12 @@ void pool_lifecycle::drain(const hold&) noexcept {
 }
 
 void pool_lifecycle::finish_closing() noexcept {
-    const thread_role& here = this_thread_role();
     {
         const std::lock_guard lock(pool_.mutex());
         closer_ = nullptr;
     }
-    wait_helping([&] { return has_ended() || tidier_ == &here; });
-    if (here.home != &pool_) tear_down();
+    wait_helping([this] { return has_ended(); });
+    if (this_thread_role().home != &pool_) tear_down();
     pool_.faults().dismiss_users_code();
 }
 

@@ -134,7 +134,7 @@ mutation(idle_despite_a_held_place ${closing} "&& @pool_.tasks().places().occupi
     "pool_.tasks().empty()")
 mutation(observe_without_seq_cst ${join} "is_observed, @std::memory_order_seq_cst@" ${release})
 mutation(end_despite_a_disposal ${late}
-    "terminated && @disposals_.load(std::memory_order_seq_cst) == 0@" true)
+    "this_thread_role()) && @disposals_.load(std::memory_order_seq_cst) == 0@" true)
 mutation(dispose_without_second_look wait_idle_returns_once_nothing_is_left "@life_.reconsider()@" "void()")
 
 in_file(src/admission/overflow.cpp)
@@ -167,7 +167,7 @@ mutation(close_without_asking_for_a_due_job the_destructor_runs_a_job_that_is_fa
     "widened = @schedule_.due_jobs().widen_if_stuck()@" false)
 
 in_file(src/admission/job_control.cpp)
-mutation(announce_a_disposal_late ${late} "door_owner_ && @from != phase::handed_back@" false)
+mutation(announce_a_disposal_late ${late} "if (@job_.door_owner_ != nullptr@) disposing" false)
 
 in_file(src/admission/job.cpp)
 mutation(listen_without_second_look ${withdrawal} "std::memory_order_acq_rel) & @ready_bit@) return false" 0)
