@@ -65,8 +65,9 @@ bool job_control::withdraw(errc why, const std::exception_ptr& thrown) noexcept 
 bool job_control::withdraw_from(phase from, errc why, const std::exception_ptr& thrown) noexcept {
     pin pinned;
     std::optional<pool_lifecycle::disposal> disposing;
-    // Before the job is seen to be done, or its pool could end ahead of its captures. A job that does not
-    // keep its door alive is queued, and its place keeps the pool until then.
+    // Before the job is seen to be done, or its pool could end ahead of its captures. Any other job may
+    // outlive its pool, so only the thread that wins it may touch that; if it was queued, its place keeps the
+    // pool until then.
     if (job_.door_owner_ != nullptr) disposing.emplace(*job_.pool_);
     if (!job_.advance(from, phase::done)) return false;
     job_.thrown_ = thrown;

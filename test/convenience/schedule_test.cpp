@@ -307,13 +307,16 @@ BOOST_AUTO_TEST_CASE(a_periodic_job_caught_mid_run_is_cancelled_after_that_run) 
     BOOST_TEST(job.runs() == 1U);
 }
 
-BOOST_AUTO_TEST_CASE(join_waits_even_for_delayed_jobs_that_shutdown_would_cancel_and_ends_periodic_ones) {
-    thread_pool pool(options{.core_threads = 1, .delayed_jobs = at_shutdown::cancel});
-    pool.schedule_after(10ms, events.entry("delayed"));
-    const periodic_job periodic = pool.schedule_at_fixed_rate(0s, 1ms, nothing);
-    pool.join();
-    BOOST_TEST(events.text() == "delayed");
-    BOOST_TEST(periodic.ready());
+BOOST_AUTO_TEST_CASE(join_waits_for_delayed_jobs_under_either_rule_and_ends_periodic_ones) {
+    for (const at_shutdown rule : {at_shutdown::keep, at_shutdown::cancel}) {
+        journal log;
+        thread_pool pool(options{.core_threads = 1, .delayed_jobs = rule});
+        pool.schedule_after(10ms, log.entry("delayed"));
+        const periodic_job periodic = pool.schedule_at_fixed_rate(0s, 1ms, nothing);
+        pool.join();
+        BOOST_TEST(log.text() == "delayed");
+        BOOST_TEST(periodic.ready());
+    }
 }
 
 BOOST_AUTO_TEST_CASE(shutdown_now_hands_jobs_back_with_their_futures_pending) {
